@@ -1,0 +1,1 @@
+"""Stacked prediction of cancer survivors' late outcomes, with an honest validation."""

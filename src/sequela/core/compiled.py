@@ -1,0 +1,34 @@
+"""The one way that a function becomes a Numba kernel."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _compiler(**options: Any) -> Callable[[F], F]:
+    def compile_lazily(function: F) -> F:
+        common = {"nogil": True, "error_model": "numpy", **options}
+        try:
+            return cast(F, numba.njit(cache=True, **common)(function))
+        except RuntimeError:  # Numba found no writable folder for its cache.
+            return cast(F, numba.njit(**common)(function))
+
+    return compile_lazily
+
+
+def kernel(function: F) -> F:
+    """Compile on first use, cache on disk, and release the GIL so that workers can be threads."""
+    return _compiler()(function)
+
+
+def vector_kernel(function: F) -> F:
+    """A kernel whose sums may be reordered so that they vectorise. NaN and infinity keep their meaning."""
+    return _compiler(fastmath={"reassoc", "contract", "arcp", "nsz"})(function)
+
+
+def inlined(function: F) -> F:
+    """A few lines that kernels call in their innermost loops."""
+    return _compiler(forceinline=True)(function)

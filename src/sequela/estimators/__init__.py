@@ -1,0 +1,1 @@
+"""The recipes and learners as scikit-learn estimators."""

@@ -1,0 +1,116 @@
+"""Forms that turn coded columns into a model's inputs: filling, scaling, dummies, hinges and products."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from sequela.core.archive import stored
+from sequela.core.arrays import Floats, Ints
+from sequela.core.compiled import kernel
+from sequela.model.forms.form import Form, require, within
+
+VALUE, EQUALS, ABOVE, BELOW, BLANK = range(5)
+Factor = tuple[int, int, float]
+"""(column, kind, t). By kind it is x, [x = t], max(0, x − t), max(0, t − x) or [x is blank]."""
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class Fill(Form):
+    """Blanks become these values. A column whose value is NaN keeps its blanks."""
+
+    values: Floats
+
+    def __call__(self, x: Floats) -> Floats:
+        return np.where(np.isnan(x), self.values, x)
+
+    def width(self, inputs: int) -> int:
+        require(self.values.shape == (inputs,), "the values for blanks")
+        return inputs
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class Scale(Form):
+    """(x − centre) × factor."""
+
+    centres: Floats
+    factors: Floats
+
+    def __call__(self, x: Floats) -> Floats:
+        return (x - self.centres) * self.factors
+
+    def width(self, inputs: int) -> int:
+        require(self.centres.shape == self.factors.shape == (inputs,), "the scales")
+        return inputs
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class Clip(Form):
+    lows: Floats
+    highs: Floats
+
+    def __call__(self, x: Floats) -> Floats:
+        return np.minimum(np.maximum(x, self.lows), self.highs)
+
+    def width(self, inputs: int) -> int:
+        require(self.lows.shape == self.highs.shape == (inputs,), "the limits")
+        return inputs
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class Terms(Form):
+    """Each output is a product of factors; those of output k are at starts[k]:starts[k + 1]."""
+
+    starts: Ints
+    columns: Ints
+    kinds: Ints
+    knots: Floats
+
+    @classmethod
+    def of(cls, terms: Sequence[Sequence[Factor]]) -> Self:
+        starts = np.cumsum([0, *map(len, terms)], dtype=np.int64)
+        columns, kinds, knots = np.array([f for term in terms for f in term], dtype=float).reshape(-1, 3).T
+        return cls(starts, columns.astype(np.int64), kinds.astype(np.int64), knots.copy())
+
+    def factors(self, term: int) -> list[Factor]:
+        span = range(self.starts[term], self.starts[term + 1])
+        return [(int(self.columns[f]), int(self.kinds[f]), float(self.knots[f])) for f in span]
+
+    def __call__(self, x: Floats) -> Floats:
+        out = np.empty((len(x), len(self.starts) - 1))
+        _multiply_factors(x, self.starts, self.columns, self.kinds, self.knots, out)
+        return out
+
+    def width(self, inputs: int) -> int:
+        require(self.starts.ndim == self.columns.ndim == 1 and len(self.starts), "the terms")
+        require(self.columns.shape == self.kinds.shape == self.knots.shape, "the terms")
+        require(
+            within(self.starts, 0, len(self.columns) + 1) and within(self.columns, 0, inputs), "the terms"
+        )
+        return len(self.starts) - 1
+
+
+@kernel
+def _multiply_factors(
+    x: Floats, starts: Ints, columns: Ints, kinds: Ints, knots: Floats, out: Floats
+) -> None:
+    for row in range(out.shape[0]):
+        for term in range(out.shape[1]):
+            product = 1.0
+            for f in range(starts[term], starts[term + 1]):
+                value, kind = x[row, columns[f]], kinds[f]
+                if kind == EQUALS:
+                    value = 1.0 if value == knots[f] else 0.0
+                elif kind == ABOVE:
+                    value = max(value - knots[f], 0.0)
+                elif kind == BELOW:
+                    value = max(knots[f] - value, 0.0)
+                elif kind == BLANK:
+                    value = 1.0 if np.isnan(value) else 0.0
+                product *= value
+            out[row, term] = product

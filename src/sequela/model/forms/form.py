@@ -1,0 +1,153 @@
+"""The contract of a fitted form, and the forms that compose others."""
+
+import dataclasses
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from sequela.core.archive import stored
+from sequela.core.arrays import Floats, Ints
+from sequela.core.errors import DamagedError
+
+# Forms pass whole blocks to each other, so a block should stay in the processor's cache.
+BLOCK_ROWS = 2048
+
+
+class Form(ABC):
+    """A function from n × p floats to n × k floats, held as plain arrays.
+
+    A subclass is a frozen `@stored` dataclass in this package. Each row's output depends on that row alone.
+    """
+
+    keeps_rows: ClassVar[bool] = False
+    """Whether its arrays hold patients' values."""
+
+    @abstractmethod
+    def __call__(self, x: Floats) -> Floats:
+        """Both arrays are float64 in C order, and `x` is left unchanged."""
+
+    @abstractmethod
+    def width(self, inputs: int) -> int:
+        """How many columns it returns for this many inputs.
+
+        This is also the check on a loaded file: it must `require` every shape and index that a kernel
+        relies on, so that no stored array can make `__call__` read out of bounds or loop for ever.
+        """
+
+    def predict(self, x: Floats) -> Floats:
+        """Like calling it, in memory that does not grow with the rows."""
+        if len(x) <= BLOCK_ROWS:
+            return self(x)
+        return np.concatenate([self(x[start : start + BLOCK_ROWS]) for start in range(0, len(x), BLOCK_ROWS)])
+
+    def walk(self) -> Iterator["Form"]:
+        """This form and all those inside it."""
+        yield self
+        for field in dataclasses.fields(self):  # type: ignore[arg-type]
+            value = getattr(self, field.name)
+            for part in value if isinstance(value, tuple) else (value,):
+                if isinstance(part, Form):
+                    yield from part.walk()
+
+
+def require(condition: object, what: str) -> None:
+    if not condition:
+        raise DamagedError(f"{what} do not fit together")
+
+
+def within(indices: np.ndarray, low: int, limit: int) -> bool:
+    """Whether every index lies in [low, limit)."""
+    return bool(((indices >= low) & (indices < limit)).all())
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class Chain(Form):
+    """Each step feeds the next. With no steps it returns its input."""
+
+    steps: tuple[Form, ...]
+
+    def __call__(self, x: Floats) -> Floats:
+        for step in self.steps:
+            x = step(x)
+        return x
+
+    def width(self, inputs: int) -> int:
+        for step in self.steps:
+            inputs = step.width(inputs)
+        return inputs
+
+
+def chain(*steps: Form) -> Chain:
+    """One flat chain of these forms."""
+    return Chain(
+        tuple(part for step in steps for part in (step.steps if isinstance(step, Chain) else (step,)))
+    )
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class Join(Form):
+    """The outputs of several forms, side by side."""
+
+    parts: tuple[Form, ...]
+
+    def __call__(self, x: Floats) -> Floats:
+        return np.concatenate([part(x) for part in self.parts], axis=1)
+
+    def width(self, inputs: int) -> int:
+        require(self.parts, "the parts of a join")
+        return sum(part.width(inputs) for part in self.parts)
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class WeightedSum(Form):
+    parts: tuple[Form, ...]
+    weights: Floats
+
+    def __call__(self, x: Floats) -> Floats:
+        total = self.weights[0] * self.parts[0](x)
+        for weight, part in zip(self.weights[1:], self.parts[1:], strict=True):
+            total += weight * part(x)
+        return total
+
+    def width(self, inputs: int) -> int:
+        widths = {part.width(inputs) for part in self.parts}
+        require(len(widths) == 1 and self.weights.shape == (len(self.parts),), "a blend's members")
+        return widths.pop()
+
+
+def average(parts: list[Form]) -> WeightedSum:
+    return WeightedSum(tuple(parts), np.full(len(parts), 1 / len(parts)))
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class Select(Form):
+    columns: Ints
+
+    def __call__(self, x: Floats) -> Floats:
+        return x.take(self.columns, axis=1)
+
+    def width(self, inputs: int) -> int:
+        require(self.columns.ndim == 1 and within(self.columns, 0, inputs), "the chosen columns")
+        return len(self.columns)
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class Member(Form):
+    """A name on part of a stack, so that a message can say which member keeps patients' rows."""
+
+    name: str
+    form: Form
+
+    def __call__(self, x: Floats) -> Floats:
+        return self.form(x)
+
+    def width(self, inputs: int) -> int:
+        return self.form.width(inputs)

@@ -1,0 +1,1 @@
+"""Recipes: functions from training rows to a model."""

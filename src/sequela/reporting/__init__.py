@@ -1,0 +1,1 @@
+"""From stored facts to tables, figures, HTML and Word."""

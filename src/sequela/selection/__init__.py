@@ -1,0 +1,1 @@
+"""Nine ways to choose predictors, and the two-tier vote among them."""

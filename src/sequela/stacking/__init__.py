@@ -1,0 +1,1 @@
+"""Tuning candidates on shared folds, then pruning, layering and blending them."""

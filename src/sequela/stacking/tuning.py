@@ -1,0 +1,260 @@
+"""Choosing each candidate's setting on shared inner folds."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+from sequela.core.archive import stored
+from sequela.core.arrays import Floats, Ints
+from sequela.core.errors import LearnerError
+from sequela.core.randomness import derive_seed
+from sequela.data.folds import Fold
+from sequela.data.ranking import auc
+from sequela.data.sample import Sample
+from sequela.fitting.learner import Fitted, Learner, Search, Setting
+from sequela.model.forms.form import average, chain
+from sequela.runner.runner import Runner
+from sequela.stacking.racing import stages, still_in_the_race
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """How candidates are compared. All of them see the same folds and the same upsampled rows."""
+
+    folds: list[Fold]
+    criterion: Literal["loss", "auc"] = "loss"
+    upsample_seed: int | None = None
+    """Given a seed, the rarer class is upsampled in each fold's training part and in the final fit."""
+    race: bool = False
+    """Drop clearly beaten settings after a few folds."""
+
+    def training_rows(self, sample: Sample, fold: int | None) -> Sample:
+        rows = sample if fold is None else sample.take(self.folds[fold].train)
+        if self.upsample_seed is None:
+            return rows
+        return upsample(rows, np.random.default_rng(derive_seed(self.upsample_seed, str(fold))))
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class Tuned:
+    """A candidate at its best setting."""
+
+    name: str
+    title: str
+    setting: Setting
+    held_out: Floats
+    """repeats × n × h."""
+    fold_losses: Floats
+    """The mean loss in each fold, or 1 − AUC. Having been chosen as the best, it is optimistic."""
+    loss: float
+    fitted: Fitted | None = None
+
+
+@dataclass(eq=False)
+class Tuning:
+    tuned: dict[str, Tuned] = field(default_factory=dict)
+    failed: dict[str, str] = field(default_factory=dict)
+    """Candidate → why it was dropped."""
+
+    def add(self, name: str, result: Tuned | str) -> None:
+        if isinstance(result, str):
+            self.failed[name] = result
+        else:
+            self.tuned[name] = result
+
+
+Candidate = tuple[Learner, list[Setting]]
+
+
+def upsample(sample: Sample, rng: np.random.Generator) -> Sample:
+    """Keep every row, and draw rows of the rarer class with replacement until the classes are equal."""
+    sizes = np.bincount(sample.y.astype(np.int64), sample.counts, 2)
+    if not sizes.all():
+        return sample
+    rare = sample.counts * (sample.y == sizes.argmin())
+    return sample.counted(sample.counts + rng.multinomial(int(np.ptp(sizes)), rare / rare.sum()))
+
+
+def draw_settings(learners: Sequence[Learner], sample: Sample, count: int, runner: Runner) -> list[Candidate]:
+    """Each learner with its random settings, less duplicates. A learner that fails here gets none."""
+    tasks = {learner.name: (learner, count) for learner in learners}
+    drawn = runner.scope("settings").map(_draw, sample, tasks)
+    return [(learner, drawn[learner.name]) for learner in learners]
+
+
+def tune(candidates: Sequence[Candidate], sample: Sample, plan: Plan, runner: Runner) -> Tuning:
+    """Find each candidate's best setting and its held-out predictions. `refit` then makes the members."""
+    trials = {learner.name: _Trial(learner, settings, sample, plan) for learner, settings in candidates}
+    for stage in stages(len(plan.folds)) if plan.race else [range(len(plan.folds))]:
+        tasks = {
+            f"{name} fold {fold} batch {number}": (
+                trial.learner,
+                [trial.settings[k] for k in batch],
+                fold,
+                batch,
+            )
+            for name, trial in trials.items()
+            for number, batch in enumerate(trial.batches())
+            for fold in stage
+        }
+        scope = runner.scope(f"from fold {stage.start}", len(stage) / len(plan.folds))
+        for task, result in scope.map(_search_fold, (sample, plan), tasks).items():
+            learner, _, fold, batch = tasks[task]
+            trials[learner.name].record(fold, batch, result)
+        if stage.stop < len(plan.folds):
+            for trial in trials.values():
+                trial.drop_beaten(stage.stop)
+    tuning = Tuning()
+    for name, trial in trials.items():
+        tuning.add(name, trial.winner())
+    return tuning
+
+
+def refit(tuning: Tuning, learners: Sequence[Learner], sample: Sample, plan: Plan, runner: Runner) -> Tuning:
+    """Fit these learners' winning settings on all rows."""
+    tasks = {one.name: (one, tuning.tuned[one.name]) for one in learners if one.name in tuning.tuned}
+    refitted = Tuning(failed=dict(tuning.failed))
+    for name, result in runner.map(_refit, (sample, plan), tasks).items():
+        refitted.add(name, result)
+    return refitted
+
+
+def tune_and_average(candidates: Sequence[Candidate], sample: Sample, plan: Plan, runner: Runner) -> Tuning:
+    """Tune each candidate, and make the mean of its fold models the member, so that nothing is refitted."""
+    tasks = {learner.name: (learner, settings) for learner, settings in candidates}
+    tuning = Tuning()
+    for name, result in runner.map(_search_all_folds, (sample, plan), tasks).items():
+        tuning.add(name, result)
+    return tuning
+
+
+class _Trial:
+    """One candidate's search so far."""
+
+    def __init__(self, learner: Learner, settings: list[Setting], sample: Sample, plan: Plan) -> None:
+        self.learner, self.settings, self.sample, self.plan = learner, settings, sample, plan
+        self.alive = np.ones(len(settings), dtype=bool)
+        self.losses = np.full((len(settings), len(plan.folds)), np.nan)
+        self.predictions: dict[int, dict[int, Floats]] = defaultdict(dict)
+        self.reason = "it has no setting to try on these rows"
+
+    def batches(self) -> list[list[int]]:
+        batches: dict[Hashable, list[int]] = defaultdict(list)
+        for k in np.flatnonzero(self.alive).tolist():
+            batches[self.learner.shared_work(self.settings[k])].append(k)
+        return list(batches.values())
+
+    def record(self, fold: int, batch: list[int], result: tuple[Floats, Floats] | str) -> None:
+        if isinstance(result, str):
+            self.alive[batch], self.reason = False, result
+            return
+        predictions, self.losses[batch, fold] = result
+        for k, values in zip(batch, predictions, strict=True):
+            self.predictions[k][fold] = values
+            if not np.isfinite(values).all():
+                self.alive[k], self.reason = False, "it gave missing or infinite predictions"
+
+    def drop_beaten(self, folds_done: int) -> None:
+        if self.alive.any():
+            self.alive[self.alive] = still_in_the_race(self.losses[self.alive, :folds_done])
+        self.predictions = defaultdict(dict, {k: v for k, v in self.predictions.items() if self.alive[k]})
+
+    def mean_losses(self) -> Floats:
+        # A fold without both classes has no AUC under any setting, and so takes no part.
+        scored = ~np.isnan(self.losses)
+        sizes = scored * self._fold_sizes()
+        means = (np.where(scored, self.losses, 0) * sizes).sum(axis=1) / np.maximum(sizes.sum(axis=1), 1)
+        return np.where(self.alive, means, np.inf)
+
+    def _fold_sizes(self) -> Ints:
+        by_rows = self.plan.criterion == "loss"
+        return np.array([self.sample.counts[f.held_out].sum() if by_rows else 1 for f in self.plan.folds])
+
+    def winner(self) -> Tuned | str:
+        if not self.alive.any():
+            return self.reason
+        means = self.mean_losses()
+        best = int(means.argmin())
+        held_out = np.empty((self.plan.folds[-1].repeat + 1, *self.sample.outcome.weights.shape))
+        for number, fold in enumerate(self.plan.folds):
+            held_out[fold.repeat, fold.held_out] = self.predictions[best][number]
+        name, title = self.learner.name, self.learner.title
+        return Tuned(name, title, self.settings[best], held_out, self.losses[best], float(means[best]))
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        # Dropping a member for want of memory would make the model depend on the machine.
+        raise error
+    return str(error) if isinstance(error, LearnerError) else f"{type(error).__name__}: {error}"
+
+
+def _draw(sample: Sample, task: tuple[Learner, int], seed: int) -> list[Setting]:
+    try:
+        drawn = task[0].settings(sample, task[1], np.random.default_rng(seed))
+    except LearnerError:
+        return []
+    return list({repr(setting): setting for setting in drawn}.values())
+
+
+def _search(
+    learner: Learner, settings: list[Setting], sample: Sample, plan: Plan, fold: int, seed: int
+) -> Search:
+    return learner.search(
+        plan.training_rows(sample, fold), settings, sample.x[plan.folds[fold].held_out], seed
+    )
+
+
+def _fold_losses(predictions: Floats, sample: Sample, plan: Plan, fold: int) -> Floats:
+    rows = plan.folds[fold].held_out
+    if plan.criterion == "auc":
+        y, mass = sample.y[rows], sample.mass[rows]
+        return np.array([1 - auc(values[:, -1], y, mass) for values in predictions])
+    return sample.outcome.take(rows).loss(predictions) @ (sample.counts[rows] / sample.counts[rows].sum())
+
+
+def _search_fold(
+    shared: tuple[Sample, Plan], task: tuple[Learner, list[Setting], int, list[int]], seed: int
+) -> tuple[Floats, Floats] | str:
+    learner, settings, fold, _ = task
+    try:
+        predictions = _search(learner, settings, *shared, fold, seed).predictions
+    except Exception as error:
+        return _reason(error)
+    return predictions, _fold_losses(predictions, *shared, fold)
+
+
+def _search_all_folds(shared: tuple[Sample, Plan], candidate: Candidate, seed: int) -> Tuned | str:
+    trial = _Trial(*candidate, *shared)
+    makers = []
+    try:
+        for fold in range(len(trial.plan.folds) if trial.settings else 0):
+            search = _search(*candidate, *shared, fold, derive_seed(seed, str(fold)))
+            losses = _fold_losses(search.predictions, *shared, fold)
+            trial.record(fold, list(range(len(trial.settings))), (search.predictions, losses))
+            makers.append(search.form)
+        winner = trial.winner()
+        if isinstance(winner, str):
+            return winner
+        best = trial.settings.index(winner.setting)
+        return replace(winner, fitted=Fitted(average([make(best) for make in makers if make])))
+    except Exception as error:
+        return _reason(error)
+
+
+def _refit(shared: tuple[Sample, Plan], task: tuple[Learner, Tuned], seed: int) -> Tuned | str:
+    (sample, plan), (learner, tuned) = shared, task
+    try:
+        rows = plan.training_rows(sample, None)
+        fitted, held_out = learner.fit(rows, tuned.setting, seed), tuned.held_out
+        calibration = learner.calibration(rows, held_out)
+    except Exception as error:
+        return f"its final fit failed: {_reason(error)}"
+    if calibration:
+        fitted = replace(fitted, form=chain(fitted.form, calibration))
+        held_out = np.stack([calibration(repeat) for repeat in held_out])
+    return replace(tuned, fitted=fitted, held_out=held_out)

@@ -1,0 +1,1 @@
+"""The study file and the commands that act on it."""

@@ -1,0 +1,1 @@
+"""Outer resampling, measures with intervals, sample size and stability."""
