@@ -1,0 +1,151 @@
+"""The second-cancer scheme's classifiers beside their R packages.
+
+python -m benchmarks.classifiers agreement COHORT_FOLDER [--learners cart c50]
+python -m benchmarks.classifiers speed REGISTRY_CSV [--learners cart c50]
+"""
+
+import argparse
+import importlib
+import json
+import time
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from benchmarks.cohorts import read_cohorts
+from benchmarks.r_peer import fit_in_r
+from sequela.data.folds import deal_patients
+from sequela.data.outcomes import Binary
+from sequela.data.ranking import auc
+from sequela.fitting.preparation import fill
+from sequela.stacking.tuning import upsample
+from tests.samples import sample_from_frame
+
+# Name → class, the setting compared, and whether R's answer changes with the seed alone.
+CLASSIFIERS = {
+    "logistic": ("plain_logistic.PlainLogistic", {}, False),
+    "mars": ("mars.MARS", {"degree": 2, "nprune": 20}, False),
+    "cart": ("cart.CART", {"cp": 0.001}, False),
+    "ctree": ("ctree.CTree", {"mincriterion": 0.5}, False),
+    "c50": ("c50.C50", {"trials": 50, "rules": False, "winnow": False}, False),
+    "lmt": ("lmt.LMT", {"iterations": 50}, False),
+    "forest": ("trees.forests.VotingForest", {"mtry": 4}, True),
+    "network": ("network.NeuralNetwork", {"units": 10, "decay": 0.01}, True),
+    "svm": ("svm.RadialSVM", {"sigma": 0.04, "cost": 4.0}, False),
+}
+AGREEMENT_COHORTS = [
+    "thyroid_recurrence",
+    "colon_recurrence",
+    "radcure_second_cancer",
+    "nhanes_survivors_second_cancer",
+]
+
+
+def make_learner(name):
+    module, cls = CLASSIFIERS[name][0].rsplit(".", 1)
+    return getattr(importlib.import_module(f"sequela.fitting.{module}"), cls)()
+
+
+def binary_sample(predictors, events):
+    return fill(sample_from_frame(predictors, Binary.of(events.to_numpy(float)))).sample
+
+
+def read_registry(path):
+    frame = pd.read_csv(path)
+    return binary_sample(frame.iloc[:, :-1], frame.iloc[:, -1] == "yes")
+
+
+def split(sample, seed):
+    tenth = deal_patients(sample, np.random.default_rng(seed)) % 10
+    return sample.take(np.flatnonzero(tenth < 6)), sample.take(np.flatnonzero(tenth >= 6))
+
+
+def capped(train, learner):
+    """Both sides get the same rows where a learner caps them."""
+    return train.at_most(getattr(learner, "most_rows", len(train)), np.random.default_rng(0))
+
+
+def fit_here(learner, train, test, setting):
+    start = time.process_time()
+    risks = learner.fit(train, setting, 1).form.predict(test.x)[:, 0]
+    return risks, time.process_time() - start
+
+
+def correlation(a, b):
+    return pd.Series(a).corr(pd.Series(b), method="spearman")
+
+
+def agreement(name, setting, arguments):
+    """Rank correlation with R, beside R's with itself under another seed or another upsampling."""
+    learner, seeded = make_learner(name), CLASSIFIERS[name][2]
+    for cohort in read_cohorts(arguments.data, "binary", arguments.cohorts):
+        events = cohort.frame[cohort.facts["outcomes"][0]] == cohort.facts["positive"]
+        fits = []
+        for seed in range(arguments.splits):
+            train, test = split(binary_sample(cohort.predictors, events), seed)
+            first, second = (
+                upsample(capped(train, learner), np.random.default_rng([seed, k])) for k in (0, 1)
+            )
+            fits += [(first, test, setting, 1), (first if seeded else second, test, setting, 2)]
+        answers = [risks for risks, _ in fit_in_r(arguments.rscript, name, fits, arguments.cache)]
+        for (train, test, *_), theirs, again in zip(fits[::2], answers[::2], answers[1::2], strict=True):
+            ours, _ = fit_here(learner, train, test, setting)
+            yield {
+                "learner": name,
+                "cohort": cohort.name,
+                "with R": correlation(ours, theirs),
+                "R with itself": correlation(again, theirs),
+                "AUC": auc(ours, test.y, test.mass),
+                "AUC in R": auc(theirs, test.y, test.mass),
+            }
+
+
+def speed(name, setting, arguments):
+    """One warm fit and its held-out predictions, on one upsampled fold of a 60% split."""
+    learner = make_learner(name)
+    train, _ = split(read_registry(arguments.data), 0)
+    tenth = deal_patients(train, np.random.default_rng(1)) % 10
+    fold = upsample(capped(train.take(np.flatnonzero(tenth > 0)), learner), np.random.default_rng(2))
+    test = train.take(np.flatnonzero(tenth == 0))
+    fit_here(learner, fold.at_most(300, np.random.default_rng(3)), test, setting)
+    ours, seconds = fit_here(learner, fold, test, setting)
+    [(theirs, r_seconds)] = fit_in_r(arguments.rscript, name, [(fold, test, setting, 1)], arguments.cache)
+    yield {
+        "learner": name,
+        "cohort": "registry",
+        "CPU s": seconds,
+        "CPU s in R": r_seconds,
+        "times faster": r_seconds / seconds,
+        "AUC": auc(ours, test.y, test.mass),
+        "AUC in R": auc(theirs, test.y, test.mass),
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measure", choices=["agreement", "speed"])
+    parser.add_argument("data")
+    parser.add_argument("--learners", nargs="+", choices=CLASSIFIERS, default=list(CLASSIFIERS))
+    parser.add_argument(
+        "--setting", type=json.loads, default={}, help="JSON that overrides the usual setting"
+    )
+    parser.add_argument("--cohorts", nargs="+", default=AGREEMENT_COHORTS)
+    parser.add_argument("--splits", type=int, default=3)
+    parser.add_argument("--rscript", default="Rscript")
+    parser.add_argument("--cache", help="a folder in which to keep R's answers between runs")
+    arguments = parser.parse_args()
+    measure = agreement if arguments.measure == "agreement" else speed
+    with threadpool_limits(1):
+        rows = pd.DataFrame(
+            row
+            for name in arguments.learners
+            for row in measure(name, CLASSIFIERS[name][1] | arguments.setting, arguments)
+        )
+    print(rows.groupby(["learner", "cohort"], sort=False).mean().round(3).to_string())
+    if measure is agreement:
+        print(rows.drop(columns="cohort").groupby("learner", sort=False).mean().round(3).to_string())
+
+
+if __name__ == "__main__":
+    main()
