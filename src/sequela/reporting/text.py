@@ -1,0 +1,54 @@
+"""Small pieces of prose, and users' text made fit to show."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+# Controls drive terminals and are illegal in XML; the direction overrides reorder what follows them.
+_UNSHOWABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_LINE_BREAKS = re.compile("[\t\r\n\u2028\u2029]+")
+
+
+def harmless(text: str) -> str:
+    """The text on one line, with each control character shown as the replacement sign."""
+    return _UNSHOWABLE.sub("\ufffd", _LINE_BREAKS.sub(" ", text))
+
+
+def width(text: str) -> int:
+    """How many Latin letters the text is as wide as."""
+    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
+
+
+def shortened(text: str, most: int) -> str:
+    """At most `most` letters wide. The middle goes, because long names tend to differ at their ends."""
+    if width(text) <= most:
+        return text
+    kept = most - 1
+    while width(short := f"{text[: kept - kept // 3]}…{text[len(text) - kept // 3 :]}") > most:
+        kept -= 1
+    return short
+
+
+def slug(text: str) -> str:
+    """A part of a file name that is valid on every system, in the text's own script."""
+    return re.sub(r"\W+", "-", text.lower())[:40].strip("-")
+
+
+def listed(names: Iterable[str], most: int = 30) -> str:
+    """Such as "a, b and c", or "a, b and 40 more"."""
+    parts = list(names)
+    if len(parts) > most + 1:
+        parts = [*parts[:most], f"{len(parts) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]])) or "none"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def sentence(text: str) -> str:
+    return capitalised(text) + ("" if text.endswith(".") else ".")
