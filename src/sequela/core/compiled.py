@@ -24,11 +24,16 @@ def kernel(function: F) -> F:
     return _compiler()(function)
 
 
+def bare_kernel(function: F) -> F:
+    """A kernel that allocates nothing, so that arrays pass through it without reference counting."""
+    return _compiler(_nrt=False)(function)
+
+
 def vector_kernel(function: F) -> F:
     """A kernel whose sums may be reordered so that they vectorise. NaN and infinity keep their meaning."""
     return _compiler(fastmath={"reassoc", "contract", "arcp", "nsz"})(function)
 
 
 def inlined(function: F) -> F:
-    """A few lines that kernels call in their innermost loops."""
-    return _compiler(forceinline=True)(function)
+    """A few lines that kernels call in their innermost loops. It may not allocate either."""
+    return _compiler(forceinline=True, _nrt=False)(function)
