@@ -47,7 +47,15 @@ def make_learner(name):
     return getattr(importlib.import_module(f"sequela.fitting.{module}"), cls)()
 
 
+def few_levels(cells):
+    """partykit and randomForest cannot split a category of many levels, so both sides get at most 16."""
+    if pd.api.types.is_numeric_dtype(cells):
+        return cells
+    return cells.mask(cells.isin(cells.value_counts().index[15:]), "rare")
+
+
 def binary_sample(predictors, events):
+    predictors = predictors.apply(few_levels)
     return fill(sample_from_frame(predictors, Binary.of(events.to_numpy(float)))).sample
 
 
