@@ -1,0 +1,64 @@
+"""What differs between a linear and a logistic regression, for solvers that serve both."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from sequela.core.arrays import Floats
+from sequela.data.sample import Sample
+from sequela.model.forms.form import BLOCK_ROWS, Chain, chain
+from sequela.model.forms.linear import Link, logistic, logit
+
+
+@dataclass(frozen=True, eq=False)
+class Likelihood:
+    """Half the squared error of a score, or the log loss of a risk, as a function of the linear score."""
+
+    y: Floats
+    mass: Floats
+    is_risk: bool
+
+    @classmethod
+    def of(cls, sample: Sample) -> Self:
+        return cls(sample.y, sample.mass, sample.outcome.is_risk)
+
+    @cached_property
+    def mean(self) -> float:
+        return float(self.mass @ self.y / self.mass.sum())
+
+    @cached_property
+    def variance(self) -> float:
+        return float(self.mass @ (self.y - self.mean) ** 2 / self.mass.sum())
+
+    @property
+    def is_constant(self) -> bool:
+        return not np.ptp(self.y[self.mass > 0])
+
+    @property
+    def null_score(self) -> float:
+        return float(logit(np.array(self.mean))) if self.is_risk else self.mean
+
+    @property
+    def link(self) -> Chain:
+        """From linear scores to predictions."""
+        return chain(Link("logistic")) if self.is_risk else chain()
+
+    def derivatives(self, scores: Floats) -> tuple[Floats, Floats]:
+        """Each row's downhill slope and curvature."""
+        if not self.is_risk:
+            return self.mass * (self.y - scores), self.mass
+        risks = logistic(scores)
+        return self.mass * (self.y - risks), self.mass * np.maximum(risks * (1 - risks), 1e-6)
+
+
+def centred_gram(x: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The weighted cross-products of columns about their weighted means, and those means."""
+    means = weights @ x / weights.sum()
+    gram = np.zeros((x.shape[1], x.shape[1]))
+    for start in range(0, len(x), BLOCK_ROWS):
+        block = x[start : start + BLOCK_ROWS] - means
+        block *= np.sqrt(weights[start : start + BLOCK_ROWS, None])
+        gram += block.T @ block
+    return gram, means

@@ -1,0 +1,56 @@
+"""Smooth curves of each number, to add to the linear basis."""
+
+import numpy as np
+import scipy.linalg
+
+from sequela.core.arrays import Floats
+from sequela.data.sample import Sample
+from sequela.fitting.bases import CURVE, NUMBER, Basis, evenly_spaced, linear_basis
+from sequela.fitting.rounding import inner_quantiles
+from sequela.model.forms.basis import ABOVE, Terms
+from sequela.model.forms.form import Chain, Join, chain
+from sequela.model.forms.linear import Linear
+
+MOST_CURVES = 300
+ROWS_FOR_KNOTS = 20_000
+
+
+def spline_basis(sample: Sample) -> Basis:
+    """The linear basis, followed by cosines of each number's rank that shrink as they get more wavy.
+
+    The first cosine is a rank transform, which suits a skewed measurement. Each is drawn in straight lines
+    between knots at rounded inner quantiles, and is flat beyond them. A very wide table gets no curves.
+    """
+    linear = linear_basis(sample)
+    numbers = np.flatnonzero(linear.roles == NUMBER)
+    waves = min(int(np.clip(len(sample) ** 0.25, 3, 12)), MOST_CURVES // max(len(numbers), 1))
+    if not waves:
+        return linear
+    rows = evenly_spaced(sample.x, ROWS_FOR_KNOTS)
+    shares = np.concatenate([[0.01], np.linspace(0, 1, 2 * waves + 1)[1:-1], [0.99]])
+    quantiles = linear.form(inner_quantiles(rows, shares))
+    x = linear.form.predict(rows)
+    knots = {j: np.unique(quantiles[:, j]) for j in numbers.tolist()}
+    knots = {j: at for j, at in knots.items() if len(at) > 2}
+    if not knots:
+        return linear
+    hinges = Terms.of([[(j, ABOVE, knot)] for j, at in knots.items() for knot in at])
+    blocks = [_cosines(x[:, j], at, min(waves, len(at) - 1)) for j, at in knots.items()]
+    slopes = scipy.linalg.block_diag(*blocks)
+    curves = chain(hinges, Linear(slopes, -hinges(x).mean(axis=0) @ slopes))
+    widths = [block.shape[1] for block in blocks]
+    return Basis(
+        chain(linear.form, Join((Chain(()), curves))),
+        np.concatenate([linear.sources, np.repeat(linear.sources[list(knots)], widths)]),
+        np.concatenate([linear.roles, *(CURVE + np.arange(width) for width in widths)]),
+    )
+
+
+def _cosines(values: Floats, knots: Floats, waves: int) -> Floats:
+    """knots × waves: the change in each cosine's slope at each knot."""
+    ordered = np.sort(values)
+    ranks = (np.searchsorted(ordered, knots) + np.searchsorted(ordered, knots, "right")) / (2 * len(values))
+    orders = np.arange(1, waves + 1)
+    heights = -np.sqrt(2) * np.cos(np.pi * np.outer(ranks, orders)) / orders
+    slopes = np.diff(heights, axis=0) / np.diff(knots)[:, None]
+    return np.diff(slopes, axis=0, prepend=0, append=0)
