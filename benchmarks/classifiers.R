@@ -25,6 +25,9 @@ risks <- list(
   },
   cart = function(train, test, s) predict(rpart(y ~ ., train, cp = s$cp, xval = 0), test)[, "yes"],
   ctree = function(train, test, s) {
+    # partykit refuses a level that no training row has.
+    train <- droplevels(train)
+    for (name in names(Filter(is.factor, train))) test[[name]] <- factor(test[[name]], levels(train[[name]]))
     predict(ctree(y ~ ., train, control = ctree_control(mincriterion = s$mincriterion)), test, type = "prob")[, "yes"]
   },
   c50 = function(train, test, s) {
