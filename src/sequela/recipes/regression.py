@@ -16,14 +16,14 @@ FOLDS = 5
 PENALTIES = 32
 
 
-def fit_regression(sample: Sample, runner: Runner) -> SimpleModel:
+def fit_regression(sample: Sample, runner: Runner, *, ridge_only: bool = False) -> SimpleModel:
     """Ridge or elastic net, whichever penalty does best on inner folds; for time to event, Cox regression."""
     if sample.outcome.kind == "time":
         from sequela.recipes.cox_regression import fit_cox_regression
 
         return fit_cox_regression(sample, runner)
     basis = linear_basis(sample)
-    learner = PenalisedRegression(basis)
+    learner = PenalisedRegression(basis, (0.0,)) if ridge_only else PenalisedRegression(basis)
     settings = learner.settings(sample, PENALTIES, runner.rng("settings"))
     plan = Plan(stratified_folds(sample, FOLDS, runner.rng("folds")))
     tuning = tune([(learner, settings)], sample, plan, runner)

@@ -1,0 +1,174 @@
+"""The posterior mean of a regression in which each group of columns has its own, unknown, prior variance.
+
+Groups of one family draw their variances from one distribution, which is learned too. So the fit acts like
+ridge where many predictors matter a little, and like selection where a few matter a lot.
+"""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.linalg
+from scipy.special import softmax
+
+from sequela.core.arrays import Floats, Ints
+from sequela.core.randomness import new_stream
+from sequela.fitting.bayesian.gibbs import Problem, State, sweep
+from sequela.fitting.likelihood import Likelihood, centred_gram
+
+# The sizes that an effect may have, as powers of two of a score's deviation or of two logits.
+SIZES = np.arange(-8.0, 1.5)
+SWEEPS_AT_ONCE = 10
+ROUNDS = 8
+LONGEST_STEP = 2.0
+SETTLED_LOGITS = 0.15
+SPREADS = (0.5, 1.0, 1.5)
+ABSENT = {0.0: 1, 0.5: 0.5, 0.9: 0.25, 0.99: 0.1, 0.999: 0.1}
+
+
+def _size_distributions() -> tuple[Floats, Floats]:
+    """Those among which a family chooses (each the chance of no effect, then of each size), and their odds."""
+    choices = list(itertools.product(SIZES[:-1], SPREADS, ABSENT))
+    chances = [
+        [absent, *(1 - absent) * softmax(-4 * np.log1p(((SIZES - centre) / spread) ** 2 / 3))]
+        for centre, spread, absent in choices
+    ]
+    return np.array(chances) + 1e-12, np.log([ABSENT[absent] for *_, absent in choices])
+
+
+DISTRIBUTIONS, DISTRIBUTION_LOG_ODDS = _size_distributions()
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """One entry for each column."""
+
+    groups: Ints
+    """Columns with one number share a variance."""
+    families: Ints
+    scales: Floats
+    """A factor on the column's prior standard deviation."""
+
+    def __add__(self, other: "Prior") -> "Prior":
+        """For two sets of columns side by side, which share no group or family."""
+        return Prior(
+            np.append(self.groups, other.groups + self.groups.max(initial=0) + 1),
+            np.append(self.families, other.families + self.families.max(initial=0) + 1),
+            np.append(self.scales, other.scales),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    coefficients: Floats
+    intercept: float
+    variances: Floats
+
+
+def fit_posterior(
+    x: Floats, likelihood: Likelihood, prior: Prior, sweeps: int, seed: int, start: Posterior | None = None
+) -> Posterior:
+    """A logistic likelihood is replaced by its quadratic expansion about the fit, until that settles.
+
+    `start` is a fit on the leading columns. The first half of the sweeps only warm the sampler up.
+    """
+    if likelihood.is_constant or not x.shape[1]:
+        return Posterior(np.zeros(x.shape[1]), likelihood.null_score, np.zeros(x.shape[1]))
+    sampler = _Sampler(likelihood, prior, seed)
+    scores = np.full(len(x), likelihood.null_score)
+    if start:
+        sampler.coefficients[: len(start.coefficients)] = start.coefficients
+        scores = x @ sampler.coefficients + start.intercept
+    sampler.expand_about(x, scores)
+    fits = [sampler.run(sweeps // ROUNDS)]
+    for turn in range(1, ROUNDS):
+        if likelihood.is_risk:
+            moves = x @ fits[-1].coefficients + fits[-1].intercept - scores
+            if np.sqrt(np.mean(moves**2)) > SETTLED_LOGITS or np.abs(moves).max() > LONGEST_STEP:
+                # Full steps would swing for ever about a level in which every patient has the event.
+                scores = scores + np.clip(moves, -LONGEST_STEP, LONGEST_STEP) * min(3 / turn, 1)
+                sampler.expand_about(x, scores)
+        fits.append(sampler.run(sweeps // ROUNDS))
+    kept = fits[ROUNDS // 2 :]
+    return Posterior(
+        np.mean([fit.coefficients for fit in kept], axis=0),
+        float(np.mean([fit.intercept for fit in kept])),
+        np.mean([fit.variances for fit in kept], axis=0),
+    )
+
+
+class _Sampler:
+    def __init__(self, likelihood: Likelihood, prior: Prior, seed: int) -> None:
+        self.likelihood, self.rng, self.stream = likelihood, np.random.default_rng(seed), new_stream(seed)
+        self.order = np.argsort(prior.groups, kind="stable")
+        self.scales = prior.scales[self.order]
+        self.starts = np.append(np.unique(prior.groups[self.order], return_index=True)[1], len(self.order))
+        families = prior.families[self.order][self.starts[:-1]]
+        self.membership = (np.unique(families)[:, None] == families).astype(float)
+        self.variances = np.append(0, 4**SIZES) * (4 if likelihood.is_risk else likelihood.variance)
+        self.noise = 1.0 if likelihood.is_risk else likelihood.variance
+        self.chances = np.tile(softmax(DISTRIBUTION_LOG_ODDS) @ DISTRIBUTIONS, (len(families), 1))
+        self.coefficients = np.zeros(len(self.order))
+
+    def expand_about(self, x: Floats, scores: Floats) -> None:
+        """Set up the least-squares problem that matches the likelihood near these scores."""
+        slopes, weights = self.likelihood.derivatives(scores)
+        working = scores + slopes / np.maximum(weights, 1e-300)
+        columns, self.means = _compress(np.column_stack([x, working]), weights)
+        self.target = columns[-1]
+        columns = columns[self.order] * self.scales[:, None]
+        self.rotations = []
+        for start, stop in itertools.pairwise(self.starts.tolist()):
+            if stop - start > 1:
+                block = columns[start:stop]
+                rotation = np.linalg.eigh(block @ block.T)[1]
+                block[:] = rotation.T @ block
+                self.rotations.append((slice(start, stop), rotation))
+        self.problem = Problem(columns, np.einsum("ij,ij->i", columns, columns), self.starts, self.variances)
+
+    def run(self, sweeps: int) -> Posterior:
+        """Carry the chain on, and average over these sweeps."""
+        drawn = self.coefficients[self.order] / self.scales
+        for span, rotation in self.rotations:
+            drawn[span] = drawn[span] @ rotation
+        residuals = self.target - drawn @ self.problem.columns
+        state = State(drawn, residuals, np.empty_like(self.chances), *np.zeros((2, len(drawn))))
+        for done in range(0, sweeps, SWEEPS_AT_ONCE):
+            self._advance(state, min(SWEEPS_AT_ONCE, sweeps - done))
+        means = state.coefficient_sums / sweeps
+        variances = np.maximum(state.square_sums / sweeps - means**2, 0)
+        for span, rotation in self.rotations:
+            drawn[span], means[span] = rotation @ drawn[span], rotation @ means[span]
+            variances[span] = rotation**2 @ variances[span]
+        back = np.argsort(self.order)
+        self.coefficients, means = (drawn * self.scales)[back], (means * self.scales)[back]
+        intercept = self.means[-1] - self.means[:-1] @ means
+        return Posterior(means, intercept, (variances * self.scales**2)[back])
+
+    def _advance(self, state: State, sweeps: int) -> None:
+        spreads = np.log1p(np.outer(self.problem.squares, self.variances / self.noise))
+        determinants = -0.5 * np.add.reduceat(spreads, self.starts[:-1])
+        normals = self.rng.standard_normal((sweeps, len(self.order)))
+        sweep(self.problem, state, np.log(self.chances) + determinants, self.noise, normals, self.stream)
+        # Updating a family from its groups' evidence, not from their drawn variances, mixes far faster.
+        evidence = _normalised(state.evidence + determinants) @ DISTRIBUTIONS.T
+        families = _normalised(self.membership @ np.log(evidence) + DISTRIBUTION_LOG_ODDS)
+        self.chances = self.membership.T @ (families @ DISTRIBUTIONS)
+        if not self.likelihood.is_risk:
+            squares = state.residuals @ state.residuals + self.likelihood.variance
+            self.noise = float(squares / self.rng.chisquare(self.likelihood.mass.sum()))
+
+
+def _normalised(logs: Floats) -> Floats:
+    odds = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -100))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def _compress(x: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """columns × as few rows as give the same centred, weighted cross-products; and the columns' means."""
+    if len(x) <= 1.5 * x.shape[1]:
+        means = weights @ x / weights.sum()
+        return np.ascontiguousarray((x - means).T * np.sqrt(weights)), means
+    gram, means = centred_gram(x, weights)
+    gram[np.diag_indices_from(gram)] += 1e-9 * np.diag(gram) + 1e-100
+    return scipy.linalg.cholesky(gram, check_finite=False).T, means

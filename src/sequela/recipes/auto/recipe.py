@@ -1,0 +1,112 @@
+"""The default recipe: tune a small portfolio on shared folds, blend it, and correct the blend's slope."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+
+from sequela.core.arrays import Ints
+from sequela.core.errors import LearnerError
+from sequela.data.folds import stratified_folds
+from sequela.data.sample import Sample
+from sequela.fitting.learner import Learner
+from sequela.fitting.preparation import keep
+from sequela.fitting.splines import spline_basis
+from sequela.model.forms.form import WeightedSum, chain
+from sequela.recipes.auto.options import AutoOptions
+from sequela.recipes.auto.portfolio import portfolio
+from sequela.recipes.choice import forced_columns, held_out_with_choice, strongest_columns
+from sequela.recipes.details import AutoDetails, CandidateFacts
+from sequela.recipes.recipe import Stack
+from sequela.runner.runner import Runner
+from sequela.stacking.blend import blend_weights, recalibration
+from sequela.stacking.merging import merge_folds, merge_members
+from sequela.stacking.tuning import Candidate, Plan, Tuned, draw_settings, tune_and_average
+
+FOLDS = {"quick": 5, "normal": 5, "thorough": 10}
+SETTINGS_OF_GIVEN_CANDIDATES = {"quick": 5, "normal": 15, "thorough": 40}
+MEASURES = {"score": "RMSE", "binary": "log loss", "time": "Brier score"}
+
+
+def fit(
+    sample: Sample,
+    options: AutoOptions,
+    runner: Runner,
+    always_keep: Sequence[str] = (),
+    candidates: Sequence[Learner] | None = None,
+) -> Stack:
+    """Fit a score, yes/no or time-to-event outcome. Given `candidates`, they replace the portfolio."""
+    most = options.max_predictors
+    forced = forced_columns(sample, always_keep, most)
+    if most is None or most >= len(sample.columns):
+        stack = _blend(sample, options.effort, candidates, runner)
+    else:
+        stack = _blend_of_few(sample, options.effort, candidates, runner, most, forced)
+    correction = recalibration(stack.held_out, sample)
+    return replace(stack, form=chain(stack.form, correction), held_out=correction(stack.held_out))
+
+
+def _blend_of_few(
+    sample: Sample, effort: str, given: Sequence[Learner] | None, runner: Runner, most: int, forced: Ints
+) -> Stack:
+    def choose_and_blend(rows: Sample, scope: Runner, effort: str = "quick") -> Stack:
+        chosen = keep(rows, strongest_columns(rows, spline_basis, most, forced, scope.seed("choice")))
+        stack = _blend(chosen.sample, effort, given, scope)
+        return replace(stack, form=chain(chosen.form, stack.form))
+
+    inner = runner.scope("inner", 0.5)
+    held_out = held_out_with_choice(sample, lambda rows, scope: choose_and_blend(rows, scope).form, inner)
+    return replace(choose_and_blend(sample, runner.scope("all rows", 0.5), effort), held_out=held_out)
+
+
+def _blend(sample: Sample, effort: str, given: Sequence[Learner] | None, runner: Runner) -> Stack:
+    candidates = _candidates(sample, effort, given, runner)
+    plan = Plan(stratified_folds(sample, FOLDS[effort], runner.rng("folds")))
+    tuning = tune_and_average(candidates, sample, plan, runner.scope("candidates", 1.0))
+    dropped = {one.title: tuning.failed[one.name] for one, _ in candidates if one.name in tuning.failed}
+    tuned = list(tuning.tuned.values())
+    if not tuned:
+        reasons = "; ".join(f"{title}: {reason}" for title, reason in dropped.items())
+        raise LearnerError(f"every candidate failed ({reasons})")
+    held_out = np.stack([one.held_out[0] for one in tuned])
+    weights = blend_weights(held_out, sample)
+    members = [
+        (one.title, merge_folds(cast(WeightedSum, one.form).parts), weight)
+        for one, weight in zip(tuned, weights.tolist(), strict=True)
+        if weight
+    ]
+    details = AutoDetails(
+        effort=effort,
+        inner_folds=len(plan.folds),
+        inner_measure=MEASURES[sample.outcome.kind],
+        candidates=[_facts(one, weight, sample) for one, weight in zip(tuned, weights.tolist(), strict=True)],
+        second_layer=False,
+    )
+    return Stack(
+        merge_members(members),
+        np.tensordot(weights, held_out, 1),
+        tuple(sample.names),
+        {title: weight for title, _, weight in members},
+        dict(details),
+        dropped=dropped,
+    )
+
+
+def _candidates(
+    sample: Sample, effort: str, given: Sequence[Learner] | None, runner: Runner
+) -> list[Candidate]:
+    if given is not None:
+        return draw_settings(given, sample, SETTINGS_OF_GIVEN_CANDIDATES[effort], runner)
+    if sample.outcome.kind == "time":
+        from sequela.recipes.auto.time_portfolio import time_portfolio
+
+        return time_portfolio(sample, effort)
+    return portfolio(sample, effort)
+
+
+def _facts(tuned: Tuned, weight: float, sample: Sample) -> CandidateFacts:
+    score = tuned.loss if sample.outcome.is_risk else tuned.loss**0.5
+    return CandidateFacts(
+        name=tuned.name, title=tuned.title, setting=tuned.setting, inner_score=score, weight=weight or None
+    )

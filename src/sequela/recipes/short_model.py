@@ -1,0 +1,56 @@
+"""The short model: a penalised regression on the few predictors that matter most."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from sequela.core.arrays import Ints
+from sequela.data.sample import Sample
+from sequela.fitting.bases import linear_basis
+from sequela.fitting.preparation import keep
+from sequela.model.forms.form import chain
+from sequela.recipes.choice import effects, forced_columns, held_out_with_choice, strongest_columns
+from sequela.recipes.recipe import SimpleModel
+from sequela.recipes.regression import fit_regression
+from sequela.runner.runner import Runner
+from sequela.stacking.importance import knee
+
+MOST_CHOSEN = 10
+# The knee is sought among these, since a long flat tail would decide where it lies.
+RANKED = 30
+# One dominant predictor puts the knee at 2, however much the next few add.
+LEAST_EXPLAINED = 0.9
+# With this many rows for each candidate predictor, choosing among them hardly flatters the residuals.
+AMPLE_ROWS = 50
+
+
+def fit_short_model(
+    sample: Sample, runner: Runner, always_keep: Sequence[str] = (), most: int | None = None
+) -> SimpleModel:
+    """The predictors up to the knee of their effects (at most ten) and `always_keep`; `most` in all."""
+    forced = forced_columns(sample, always_keep, most)
+
+    def fit(rows: Sample, scope: Runner) -> SimpleModel:
+        chosen = keep(rows, _choose(rows, forced, most, scope.seed("choice")))
+        # The lasso could drop a predictor that must be kept, and the choice has been made already.
+        model = fit_regression(chosen.sample, scope, ridge_only=True)
+        return replace(model, form=chain(chosen.form, model.form))
+
+    if sample.outcome.is_risk or len(sample) >= AMPLE_ROWS * len(sample.columns):
+        return fit(sample, runner)
+    # A score's prediction intervals are learned from these.
+    held_out = held_out_with_choice(sample, lambda *given: fit(*given).form, runner.scope("inner", 0.8))
+    return replace(fit(sample, runner.scope("all rows", 0.2)), held_out=held_out)
+
+
+def _choose(sample: Sample, forced: Ints, most: int | None, seed: int) -> Ints:
+    strengths = effects(sample, linear_basis, seed)
+    ranked = np.argsort(-strengths, kind="stable")[:RANKED]
+    explained = np.cumsum(strengths[ranked] ** 2)
+    enough = 1 + int(np.searchsorted(explained, LEAST_EXPLAINED * explained[-1]))
+    count = len(np.union1d(ranked[: min(max(knee(strengths[ranked]), enough), MOST_CHOSEN)], forced))
+    rivals = np.union1d(ranked[: 2 * count], forced)
+    among = keep(sample, rivals).sample
+    places = np.searchsorted(rivals, forced)
+    return rivals[strongest_columns(among, linear_basis, min(count, most or count), places, seed)]
