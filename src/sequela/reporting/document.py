@@ -3,11 +3,12 @@
 Every string is plain text. Each renderer escapes it for its own format.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
-Tone = Literal["plain", "aside", "good", "warning"]
+Tone = Literal["plain", "aside", "warning"]
 Emphasis = Literal["plain", "strong", "group", "nested"]
 
 
@@ -61,8 +62,6 @@ class Table:
     rows: list[Row]
     note: str = ""
     layout: Literal["numbers", "words", "matrix"] = "numbers"
-    folded: bool = False
-    """On screen, it opens on a click."""
     most_rows: int = 80
     """Pages show this many. The spreadsheet holds them all."""
 
@@ -81,10 +80,14 @@ class Table:
 class Figure:
     name: str
     caption: str
-    svg: str
+    draw: Callable[[], str]
     note: str = ""
     half: bool = False
     """It takes half the page's width, beside its neighbour."""
+
+    @cached_property
+    def svg(self) -> str:
+        return self.draw()
 
 
 @dataclass(frozen=True)
@@ -111,7 +114,21 @@ class Verdict:
     answers: list[Answer]
 
 
-Block = Heading | Paragraph | Items | Table | Figure | Verdict
+@dataclass(frozen=True)
+class Folded:
+    """Detail that opens on a click, and is printed in full."""
+
+    summary: str
+    blocks: list["Block"]
+
+
+Block = Heading | Paragraph | Items | Table | Figure | Verdict | Folded
+Blocks = Iterator[Block]
+
+
+def unfolded(blocks: Iterable[Block]) -> Blocks:
+    for block in blocks:
+        yield from unfolded(block.blocks) if isinstance(block, Folded) else [block]
 
 
 @dataclass(frozen=True)
@@ -129,8 +146,8 @@ class Chapter:
     title: str
     sections: list[Section]
 
-    def blocks(self) -> Iterator[Block]:
-        return (block for section in self.sections for block in section.blocks)
+    def blocks(self) -> Blocks:
+        return unfolded(block for section in self.sections for block in section.blocks)
 
     def file(self, block: Table | Figure) -> str:
         """Where a table or a figure is written, relative to the results folder."""

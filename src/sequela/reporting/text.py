@@ -34,12 +34,12 @@ def slug(text: str) -> str:
     return re.sub(r"\W+", "-", text.lower())[:40].strip("-")
 
 
-def listed(names: Iterable[str], most: int = 30) -> str:
+def listed(names: Iterable[str], most: int = 30, word: str = "and") -> str:
     """Such as "a, b and c", or "a, b and 40 more"."""
     parts = list(names)
     if len(parts) > most + 1:
         parts = [*parts[:most], f"{len(parts) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]])) or "none"
+    return f" {word} ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]])) or "none"
 
 
 def counted(count: int, noun: str) -> str:

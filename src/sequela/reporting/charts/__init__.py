@@ -1,0 +1,1 @@
+"""Vector figures, drawn from plain numbers and labels."""

@@ -1,0 +1,1 @@
+"""The report's sections: each turns facts into blocks of the document."""

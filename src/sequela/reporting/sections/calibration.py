@@ -1,0 +1,48 @@
+"""Whether the predictions can be taken at face value."""
+
+from sequela.reporting.charts.curves import Plot, Series, line_chart
+from sequela.reporting.charts.sheet import Axis, span
+from sequela.reporting.document import Blocks, Figure, Paragraph
+from sequela.reporting.sections.comparison import measures_table
+from sequela.reporting.sections.pens import POINTS_PEN, model_pen
+from sequela.reporting.view import View
+from sequela.validation.facts import Curve, Measure, Performance
+
+CALIBRATION: tuple[Measure, ...] = (
+    "observed_expected",
+    "calibration_in_the_large",
+    "calibration_slope",
+    "calibration_error",
+)
+
+
+def calibration(view: View, at: Performance) -> Blocks:
+    if at["models"]["prediction"]["ranking_only"]:
+        return
+    yield Paragraph(
+        f"A model is calibrated when patients who are given a certain {view.quantity} have that "
+        f"{view.quantity} on average. Its points then lie on the diagonal."
+    )
+    curves = {model: one for model, one in at["calibration"].items() if one["binned"]["x"]}
+    shared = [curve for one in curves.values() for curve in (one["binned"], one["smooth"])]
+    for model, one in curves.items():
+        series = [
+            Series("Smooth curve", one["smooth"], model_pen(view, model), "band"),
+            Series("Groups of patients", one["binned"], POINTS_PEN, "points"),
+        ]
+        yield Figure(
+            f"calibration-{model}",
+            f"{view.title(model)}: observed against predicted",
+            line_chart(calibration_plot(view, [one for one in series if one.curve["x"]], shared)),
+            "Patients are grouped in order of their prediction. Whiskers and shading are 95% intervals.",
+            half=True,
+        )
+    yield measures_table(view, at, CALIBRATION, "calibration", "Calibration of each model")
+
+
+def calibration_plot(view: View, series: list[Series], curves: list[Curve]) -> Plot:
+    """Observed against predicted, on limits that hold all of `curves`."""
+    low, high = span([value for curve in curves for value in curve["x"] + curve["y"]])
+    limits = (0, min(1, high * 1.08)) if view.is_risk else (low, high)
+    x, y = (Axis(f"{word} {view.quantity}", view.is_risk, limits) for word in ("Predicted", "Observed"))
+    return Plot(series, x, y, diagonal=True)

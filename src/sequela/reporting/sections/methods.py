@@ -1,0 +1,150 @@
+"""A methods section, written from what ran. What holds for every outcome is said once."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from sequela.reporting.document import Blocks, Heading, Items, Paragraph
+from sequela.reporting.numbers import TERMS
+from sequela.reporting.sections.recipe_methods import comparators, recipe_method
+from sequela.reporting.sections.sample_size import size_statement
+from sequela.reporting.text import counted, listed
+from sequela.reporting.view import View
+
+Sentences = Iterator[str]
+
+
+def methods(views: list[View]) -> Blocks:
+    topics: dict[str, Callable[[View], Iterable[str]]] = {
+        "Patients and outcomes": _patients,
+        "Sample size": _sample_size,
+        "Models": _models,
+        "Validation": _validation,
+        "Measures": _measures,
+    }
+    for heading, write in topics.items():
+        yield Heading(heading)
+        yield from map(Paragraph, _merged(views, write))
+    if notes := _merged(views, lambda view: view.notes):
+        yield Heading("Caps and adjustments")
+        yield Items(notes)
+    origin = views[0].results["provenance"]
+    programs = listed(f"{program} {version}" for program, version in origin["versions"].items())
+    yield Heading("Software")
+    yield Paragraph(f"The analysis used {programs}, with the random seed {origin['seed']}.")
+
+
+def _merged(views: list[View], write: Callable[[View], Iterable[str]]) -> list[str]:
+    """Each distinct paragraph once, opening with its outcomes unless it holds for all."""
+    outcomes: dict[str, list[str]] = {}
+    for view in views:
+        for text in filter(None, write(view)):
+            outcomes.setdefault(text, []).append(f"“{view.outcome['name']}”")
+    return [
+        text if len(names) == len(views) else f"For {listed(names)}: {text}"
+        for text, names in outcomes.items()
+    ]
+
+
+def _patients(view: View) -> Sentences:
+    flow, names = view.outcome["cohort"]["flow"], view.outcome["candidate_predictors"]
+    patients = f", from {counted(flow['patients'], 'patient')}" if flow["patients"] != flow["rows"] else ""
+    excluded = [f"{one['rows']:,}, {one['reason']}" for one in flow["excluded"]]
+    yield f"The aim was to predict {view.target}."
+    yield (
+        f"Of {counted(flow['rows_in_file'], 'row')} in the data, {flow['rows']:,} were analysed{patients}."
+        + (f" The rows excluded were: {'; '.join(excluded)}." if excluded else "")
+    )
+    if view.outcome["kind"] == "time":
+        competes = any(group["name"] == "competing event" for group in view.outcome["cohort"]["groups"])
+        yield (
+            "The prediction is the cumulative incidence, and incomplete follow-up was treated as censoring."
+            + (
+                " Patients who had a competing event first counted as never having the event."
+                if competes
+                else ""
+            )
+        )
+    if names:
+        kept = stack["always_keep"] if (stack := view.outcome.get("stack")) else []
+        yield (
+            f"The {'candidate ' if view.is_development else ''}predictors were {listed(names, 100)}, all assumed "
+            "known at the time of prediction." + (f" Always kept were {listed(kept)}." if kept else "")
+        )
+
+
+def _sample_size(view: View) -> Sentences:
+    yield size_statement(view)
+    if view.is_development:
+        yield view.outcome["cohort"]["sample_size"]["assumption"]
+
+
+def _models(view: View) -> Sentences:
+    if stack := view.outcome.get("stack"):
+        yield (
+            "No row was excluded for a blank predictor: each model fills or uses blanks by rules learned from "
+            "its own training rows. Undeclared levels with fewer than five patients were pooled."
+        )
+        yield from recipe_method(view, stack)
+        if stack["dropped"]:
+            yield f"In the fit on all rows, these failed and were dropped: {listed(stack['dropped'])}."
+    elif view.results["purpose"] == "update":
+        yield (
+            "An existing model was recalibrated by a regression of the outcome on its predictions. Its "
+            "predictors and its ranking of patients were left as they were."
+        )
+    elif view.results["purpose"] == "validation":
+        yield "An existing model was applied as it was saved, with its own coding of columns and blanks."
+    else:
+        yield "The predictions were made elsewhere, and taken as given."
+    yield comparators(view)
+
+
+def _validation(view: View) -> Sentences:
+    text = f"Performance was estimated by {view.design}."
+    if view.outcome["design"]["method"] != "external":
+        steps = (
+            "Every step, from filling blanks to selection, tuning and weighting,"
+            if view.is_development
+            else "The recalibration"
+        )
+        text += (
+            f" {steps} was repeated within each training set, with all rows of one patient on the same side. "
+            "The saved model was then fitted on all rows."
+        )
+    yield text
+    if (centres := view.main["centres"]) and centres["pooled"]:
+        yield (
+            f"Measures were pooled over the values of “{centres['column']}” by random-effects meta-analysis "
+            "(restricted maximum likelihood, with the Hartung–Knapp interval where that was wider)."
+        )
+    if subgroups := [f"“{one['column']}”" for one in view.main["subgroups"]]:
+        yield f"Performance was also estimated in subgroups of {listed(subgroups)}."
+    for one in view.assessment["stability"]:
+        source = "the validation folds" if one["source"] == "folds" else "bootstrap samples of the patients"
+        yield f"Stability was judged from {counted(one['refits'], 'refit')} on {source}."
+
+
+def _measures(view: View) -> Sentences:
+    at, found = view.main, view.assessment["verdict"]
+    if not at["models"]:
+        return
+    measures = at["models"]["prediction"]["measures"]
+    parts = [
+        f"The measures were: {listed(TERMS[measure].title for measure in TERMS if measure in measures)}."
+    ]
+    if view.outcome["kind"] == "time":
+        parts.append("They were weighted by the inverse Kaplan–Meier probability of remaining uncensored.")
+    if "auc" in measures and view.outcome["design"]["folds"] > 1:
+        parts.append("Measures of ranking compared patients only within a fold.")
+    if any(one["smooth"]["x"] for one in at["calibration"].values()):
+        parts.append("Calibration curves were restricted cubic splines.")
+    if at["treat_all"]:
+        parts.append("Clinical usefulness was judged by net benefit over a range of thresholds.")
+    if view.assessment["importance"]:
+        parts.append("Predictors were ranked by held-out permutation importance, which is not causal.")
+    yield " ".join(parts)
+    yield f"Intervals were computed from influence functions. {view.assessment['intervals'].get('measures', '')}"
+    if found["gains"]:
+        yield (
+            f"The verdict rested on the paired 95% interval of one measure, fixed in advance: "
+            f"{TERMS[found['measure']].title}. A gain was claimed only where that interval excluded zero."
+        )

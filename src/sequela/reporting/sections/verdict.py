@@ -1,0 +1,188 @@
+"""The plain answers that open the report. They word the verdict that validation reached, and decide nothing."""
+
+from collections.abc import Iterator
+
+from sequela.reporting.document import Answer, Tile, Verdict
+from sequela.reporting.numbers import (
+    TERMS,
+    count_text,
+    estimate_cell,
+    is_estimated,
+    measure_cell,
+    number,
+    side_of,
+)
+from sequela.reporting.sections.sample_size import sample_answer
+from sequela.reporting.text import capitalised, counted, listed, sentence
+from sequela.reporting.view import View
+from sequela.validation.facts import Estimate, Measure
+
+MOST_WARNINGS = 6
+MODEL_NAMES = {"regression": "the regression", "short": "the short model", "mean": "the average"}
+_FINDINGS = {
+    "no better than average": "is not shown to predict better than the average",
+    "gain shown": "predicts better than regression",
+    "no gain shown": "is not shown to beat regression",
+    "worse": "predicts worse than regression",
+    "better than average": "predicts better than the average",
+    "not estimable": "could not be judged against the average",
+}
+_TILE_MEASURES: dict[str, tuple[Measure, ...]] = {
+    "score": ("r2", "rmse", "mae", "calibration_slope", "correlation"),
+    "binary": ("auc", "scaled_brier", "calibration_slope", "observed_expected"),
+    "time": ("auc", "scaled_brier", "calibration_slope", "observed_expected", "concordance"),
+}
+
+
+def verdict(view: View) -> Verdict:
+    found, flow = view.assessment["verdict"], view.outcome["cohort"]["flow"]
+    advice = f" Use {model_name(view, found['use'])}." if view.is_development and found["use"] else ""
+    answers = [
+        Answer("How well does it predict?", list(_performance(view))),
+        _comparison(view),
+        _choice(view),
+        sample_answer(view),
+        _warnings(view),
+        _adjustments(view),
+        _predictors(view),
+    ]
+    return Verdict(
+        title=view.outcome["name"],
+        subtitle=f"Predicts {view.target} · {counted(flow['patients'], 'patient')} · tested by {view.design}",
+        headline=sentence(f"{view.subject} {_FINDINGS[found['code']]}") + advice,
+        tone="plain" if found["use"] else "warning",
+        tiles=_tiles(view),
+        answers=[answer for answer in answers if answer.sentences],
+    )
+
+
+def model_name(view: View, model: str) -> str:
+    return MODEL_NAMES.get(model, view.subject)
+
+
+def _tiles(view: View) -> list[Tile]:
+    if not view.main["models"]:
+        return []
+    measures = view.main["models"]["prediction"]["measures"]
+    shown = [measure for measure in _TILE_MEASURES[view.outcome["kind"]] if is_estimated(measures, measure)]
+    return [
+        Tile(
+            TERMS[measure].title + (view.by(view.main["horizon"]) if position == 0 else ""),
+            measure_cell(measures, measure),
+            capitalised(TERMS[measure].meaning),
+        )
+        for position, measure in enumerate(shown[:4])
+    ]
+
+
+def _performance(view: View) -> Iterator[str]:
+    at = view.main
+    if not at["models"]:
+        yield f"Performance{view.by(at['horizon'])} could not be estimated: {at['status']}."
+        return
+    recipe = at["models"]["prediction"]
+    measures, parts = recipe["measures"], []
+    if view.is_risk and (auc := measures["auc"]["value"] if "auc" in measures else None) is not None:
+        parts.append(
+            f"Of two patients, one with the event{view.by(at['horizon'])} and one without, "
+            f"{view.subject} ranks the first higher {auc:.0%} of the time."
+        )
+    if is_estimated(measures, "mae"):
+        parts.append(
+            f"On average {view.subject} misses a patient's score by {number(measures['mae']['value'])}."
+        )
+    if recipe["ranking_only"]:
+        parts.append("Its values only rank patients, so their error and calibration cannot be measured.")
+    else:
+        predicted, observed = (
+            number(value, view.rounding) for value in (at["predicted"], at["observed"]["value"])
+        )
+        parts.append(f"It predicts a mean {view.quantity} of {predicted}, and {observed} was observed.")
+    yield " ".join([*parts, *_miscalibration(view)])
+
+
+def _miscalibration(view: View) -> Iterator[str]:
+    measures = view.main["models"]["prediction"]["measures"]
+    if "calibration_in_the_large" in measures and (side := side_of(measures["calibration_in_the_large"], 0)):
+        yield f"Its predictions are too {'low' if side > 0 else 'high'} on the whole."
+    if "calibration_slope" in measures and (side := side_of(measures["calibration_slope"], 1)):
+        yield "They vary too little between patients." if side > 0 else "They are too extreme at both ends."
+
+
+def _comparison(view: View) -> Answer:
+    found = view.assessment["verdict"]
+    against_regression = "regression" in found["gains"] and found["code"] != "no better than average"
+    rival = "regression" if against_regression else "mean"
+    question = f"Did it beat {'regression' if against_regression else 'the average'}?"
+    gain = found["gains"].get(rival)
+    if gain is None or gain["value"] is None:
+        return Answer(question, [])
+    opening = {1: "Yes.", 0: "Not shown.", -1: "No, it did worse."}[side_of(gain, 0)]
+    term = TERMS[found["measure"]]
+    several = sum(at["status"] == "estimated" for at in view.assessment["performance"]) > 1
+    error = f"{term.title}{', averaged over the horizons' if several else ''}"
+    loss = number(found["loss"]["value"], term.rounding)
+    text = f"{opening} Its error ({error}) was {loss}, and its gain over {MODEL_NAMES[rival]} {_gain(gain)}."
+    if side_of(gain, 0) == 0 and None not in (gain["lower"], gain["upper"]):
+        text += " An interval that includes zero leaves room for no gain at all."
+    return Answer(question, [text])
+
+
+def _gain(gain: Estimate) -> str:
+    return estimate_cell(gain).full_text.replace("(", "(95% interval ")
+
+
+def _choice(view: View) -> Answer:
+    use, files = view.assessment["verdict"]["use"], view.results["model_files"]
+    question = "Which model should I use?"
+    if not view.is_development:
+        return Answer("Where is the model?", [f"In {files['prediction']}."] if "prediction" in files else [])
+    if use is None:
+        advice = "None, on this evidence. No model is shown to beat giving every patient the average."
+        return Answer(question, [advice], "warning")
+    where = f", in {files[use]}" if use in files else ""
+    text = f"{capitalised(model_name(view, use))}{where}."
+    if use == "prediction":
+        return Answer(question, [f"{text} Test it in your own patients before you rely on it."])
+    text += " It is the simplest model that is not shown to lose, and its formula is below."
+    measures = view.main["models"][use]["measures"] if use in view.main["models"] else {}
+    if is_estimated(measures, view.lead_measure):
+        lead = measure_cell(measures, view.lead_measure).full_text
+        text += f" Its own {TERMS[view.lead_measure].title} is {lead}."
+    return Answer(question, [text])
+
+
+def warnings_of(view: View) -> list[str]:
+    found = list(view.outcome["warnings"])
+    for at in view.assessment["performance"]:
+        if at["status"] != "estimated" and view.main["models"]:
+            found.append(f"Performance{view.by(at['horizon'])} could not be estimated: {at['status']}.")
+    if (stack := view.outcome.get("stack")) and stack["keeps_rows"]:
+        found.append(
+            f"The stack's file holds patients' rows, in {listed(stack['keeps_rows'])}. Guard it like the data."
+        )
+    return found
+
+
+def _warnings(view: View) -> Answer:
+    found = warnings_of(view)
+    if len(found) > MOST_WARNINGS:
+        found[MOST_WARNINGS - 1 :] = [f"All {count_text(len(found))} are in the report, under “Warnings”."]
+    return Answer("Warnings", found, "warning")
+
+
+def _adjustments(view: View) -> Answer:
+    stack, left_out, parts = view.outcome.get("stack"), view.outcome["left_out"], []
+    if left_out:
+        parts.append(f"Not used as predictors: {listed(left_out, 8)}.")
+    if stack and stack["dropped"]:
+        parts.append(f"Dropped because they failed: {listed(stack['dropped'])}.")
+    if notes := len(view.notes):
+        parts.append(f"{counted(notes, 'note')} on caps and adjustments: see “Methods”.")
+    return Answer("What was left out or capped?", [" ".join(parts)] if parts else [])
+
+
+def _predictors(view: View) -> Answer:
+    names = view.outcome["candidate_predictors"]
+    text = f"That these are known at the time of prediction: {listed(names)}."
+    return Answer("What does it assume?", [text] if names else [])
