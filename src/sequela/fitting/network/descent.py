@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from sequela.core.arrays import Floats32
+from sequela.core.arrays import Floats32, Ints
 from sequela.core.compiled import vector_kernel
-from sequela.fitting.network.objective import Objective, Tiles, f32, loss_and_gradient
+from sequela.core.vector_math import f32
+from sequela.fitting.network.objective import Objective, Tiles, loss_and_gradient
 
 MEMORY = 6
 SUFFICIENT_FALL = 1e-4
@@ -14,16 +15,24 @@ BACKTRACK = 0.3
 GRADIENT, NEW_GRADIENT, DIRECTION, TRIAL, WORK_ROWS = range(2 * MEMORY, 2 * MEMORY + 5)
 
 
-def minimise(rows: Tiles, objective: Objective, theta: Floats32, units: int, steps: int) -> None:
-    """Improve `theta` in place, for this many steps or until float32 can show no further fall."""
-    work = np.zeros((WORK_ROWS, len(theta)), dtype=np.float32)
+def minimise(
+    rows: Tiles, inputs: Ints, objective: Objective, thetas: Floats32, units: int, steps: int
+) -> None:
+    """Improve several networks in place, each a row of `inputs` and of `thetas`.
+
+    Each stops after this many steps, or once float32 can show no further fall.
+    """
+    work = np.zeros((WORK_ROWS, thetas.shape[1]), dtype=np.float32)
     activities = np.empty((units + 1, rows.y.shape[1]), dtype=np.float32)
-    _descend(rows, objective, theta, steps, work, activities, np.empty((2, MEMORY), dtype=np.float32))
+    factors = np.empty((2, MEMORY), dtype=np.float32)
+    for own_inputs, theta in zip(inputs, thetas, strict=True):
+        _descend(rows, own_inputs, objective, theta, steps, work, activities, factors)
 
 
 @vector_kernel
 def _descend(
     rows: Tiles,
+    inputs: Ints,
     objective: Objective,
     theta: Floats32,
     steps: int,
@@ -32,7 +41,7 @@ def _descend(
     factors: Floats32,
 ) -> None:
     hidden, top, trial, new_gradient = activities[1:], activities[0], work[TRIAL], work[NEW_GRADIENT]
-    loss = loss_and_gradient(rows, objective, theta, work[GRADIENT], hidden, top)
+    loss = loss_and_gradient(rows, inputs, objective, theta, work[GRADIENT], hidden, top)
     scale = f32(1) / (np.sqrt(_dot(work[GRADIENT], work[GRADIENT])) + f32(1e-12))
     pairs = np.int64(0)  # A literal would compile `_find_direction` twice.
     for _ in range(steps):
@@ -41,7 +50,7 @@ def _descend(
         for _ in range(MOST_BACKTRACKS):
             for k in range(len(theta)):
                 trial[k] = theta[k] + length * work[DIRECTION, k]
-            new_loss = loss_and_gradient(rows, objective, trial, new_gradient, hidden, top)
+            new_loss = loss_and_gradient(rows, inputs, objective, trial, new_gradient, hidden, top)
             if new_loss <= loss + SUFFICIENT_FALL * length * slope:
                 break
             length *= f32(BACKTRACK)

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from sequela.core.arrays import Floats
+from sequela.core.arrays import Floats, Ints
 from sequela.fitting.network.descent import minimise
 from sequela.fitting.network.objective import INPUTS_AT_ONCE, Objective, Tiles
 from sequela.model.forms.form import Chain, chain
@@ -49,26 +49,36 @@ def tile(x: Floats, y: Floats, mass: Floats) -> Tiles:
     """Lay rows out for any number of fits. Inputs, and a score, should be of about unit size."""
     count = -(-len(x) // TILE_ROWS)
     size = _round_up(-(-len(x) // count), ROWS_AT_ONCE)
-    inputs = _round_up(1 + x.shape[1], INPUTS_AT_ONCE)
-    table = np.zeros((inputs + 2, count * size), dtype=np.float32)
-    table[0], table[1 : 1 + x.shape[1], : len(x)], table[inputs:, : len(x)] = 1, x.T, (y, mass)
+    table = np.zeros((x.shape[1] + 4, count * size), dtype=np.float32)
+    table[0], table[1:-3, : len(x)], table[-2:, : len(x)] = 1, x.T, (y, mass)
     tiled = table.reshape(-1, count, size)
-    return Tiles(np.ascontiguousarray(tiled[:inputs].swapaxes(0, 1)), tiled[-2], tiled[-1])
+    return Tiles(np.ascontiguousarray(tiled[:-2].swapaxes(0, 1)), tiled[-2], tiled[-1])
 
 
 def train(rows: Tiles, start: Weights, training: Training) -> Weights:
     """Full-batch quasi-Newton descent from the given weights. It draws no random numbers."""
-    (units, inputs), padded = start.hidden.shape, rows.x.shape[1]
-    output = units * padded
-    theta = np.zeros(output + 1 + units, dtype=np.float32)
-    hidden = theta[:output].reshape(units, padded)[:, :inputs]
-    hidden[:], theta[output:] = start.hidden, start.output
-    decay = np.full(len(theta), training.decay, dtype=np.float32)
+    hidden, output = train_on_subsets(rows, np.arange(start.hidden.shape[1] - 1)[None], start, training)
+    return Weights(hidden[0], output[0])
+
+
+def train_on_subsets(rows: Tiles, subsets: Ints, start: Weights, training: Training) -> tuple[Floats, Floats]:
+    """Train a network on each row of column numbers. A column starts from the same weights in all of them.
+
+    Returns their hidden weights and their output weights, each stacked on a first axis.
+    """
+    units, used = len(start.hidden), 1 + subsets.shape[1]
+    inputs = np.full((len(subsets), _round_up(used, INPUTS_AT_ONCE)), rows.x.shape[1] - 1, dtype=np.int64)
+    inputs[:, 0], inputs[:, 1:used] = 0, subsets + 1
+    output = units * inputs.shape[1]
+    thetas = np.zeros((len(subsets), output + 1 + units), dtype=np.float32)
+    hidden = thetas[:, :output].reshape(len(subsets), units, -1)[..., :used]
+    hidden[:], thetas[:, output:] = start.hidden[:, inputs[:, :used]].swapaxes(0, 1), start.output
+    decay = np.full(thetas.shape[1], training.decay, dtype=np.float32)
     if not training.decay_biases:
-        decay[: output + 1 : padded] = 0
+        decay[: output + 1 : inputs.shape[1]] = 0
     floor = np.float32(0 if training.activation == "logistic" else -1)
-    minimise(rows, Objective(decay, floor, training.loss == "log"), theta, units, training.steps)
-    return Weights(hidden.astype(float), theta[output:].astype(float))
+    minimise(rows, inputs, Objective(decay, floor, training.loss == "log"), thetas, units, training.steps)
+    return hidden.astype(float), thetas[:, output:].astype(float)
 
 
 def _round_up(number: int, multiple: int) -> int:

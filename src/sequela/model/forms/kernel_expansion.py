@@ -21,6 +21,17 @@ def squared_distances(x: Floats, rows: Floats) -> Floats:
     return np.maximum(distances, 0, out=distances)
 
 
+def radial_sums(x: Floats, rows: Floats, coefficients: Floats, sigma: float) -> Floats:
+    """The kernel between `x` and `rows`, times a matrix of coefficients."""
+    sums = np.empty((len(x), coefficients.shape[1]))
+    block = max(BLOCK_CELLS // max(len(rows), 1), 64)
+    for start in range(0, len(x), block):
+        values = squared_distances(x[start : start + block], rows)
+        values *= -sigma
+        sums[start : start + block] = np.exp(values, out=values) @ coefficients
+    return sums
+
+
 @stored
 @dataclass(frozen=True, eq=False)
 class KernelExpansion(Form):
@@ -34,13 +45,7 @@ class KernelExpansion(Form):
     intercept: float
 
     def __call__(self, x: Floats) -> Floats:
-        out = np.empty((len(x), 1))
-        block = max(BLOCK_CELLS // max(len(self.rows), 1), 64)
-        for start in range(0, len(x), block):
-            values = squared_distances(x[start : start + block], self.rows)
-            values *= -self.sigma
-            out[start : start + block, 0] = np.exp(values, out=values) @ self.coefficients
-        return out + self.intercept
+        return radial_sums(x, self.rows, self.coefficients[:, None], self.sigma) + self.intercept
 
     def width(self, inputs: int) -> int:
         fits = self.coefficients.ndim == 1 and self.rows.shape == (len(self.coefficients), inputs)

@@ -1,0 +1,70 @@
+"""The posterior mean of a Gaussian process with a radial kernel, a constant mean and white noise."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg.lapack import dposv
+
+from sequela.core.arrays import Floats
+from sequela.core.errors import LearnerError
+from sequela.data.sample import Sample
+from sequela.fitting.learner import Fitted, Learner, Search, Setting
+from sequela.fitting.preparation import fill, one_hot, prepare, unit_range
+from sequela.model.forms.form import chain
+from sequela.model.forms.kernel_expansion import KernelExpansion, radial_sums, squared_distances
+
+# A grid, so that settings share kernel matrices.
+LENGTH_SCALES = (0.25, 0.5, 1.0, 2.0, 4.0)
+
+
+@dataclass(frozen=True)
+class GaussianProcess(Learner):
+    """On columns scaled from 0 to 1.
+
+    A setting's "length_scale" is in units of the root mean square distance between two rows, so that it
+    means the same for any number of columns. Its "noise" is a variance, relative to the signal's.
+    """
+
+    name = "gaussian_process"
+    title = "Gaussian process"
+
+    most_rows: int = 2000
+    """The cost grows with the cube of the rows, so a larger sample is cut at random."""
+
+    def settings(self, sample: Sample, count: int, rng: np.random.Generator) -> list[Setting]:
+        return [
+            {"length_scale": float(rng.choice(LENGTH_SCALES)), "noise": 10 ** rng.uniform(-2.5, 1)}
+            for _ in range(count)
+        ]
+
+    def fit(self, sample: Sample, setting: Setting, seed: int) -> Fitted:
+        search = self.search(sample, [setting], sample.x[:0], seed)
+        assert search.form
+        cap = f"The Gaussian process was fitted to a random {self.most_rows:,} of the {len(sample):,} rows."
+        return Fitted(search.form(0), notes=(cap,) if len(sample) > self.most_rows else ())
+
+    def search(self, sample: Sample, settings: list[Setting], new_x: Floats, seed: int) -> Search:
+        sample = sample.take(np.flatnonzero(sample.mass)).at_most(self.most_rows, np.random.default_rng(seed))
+        design = prepare(sample, fill, one_hot, unit_range)
+        x, new_x, mean = design.sample.x, design.form(new_x), float(np.average(sample.y, weights=sample.mass))
+        distances = squared_distances(x, x)
+        typical = sample.counts @ distances @ sample.counts / sample.counts.sum() ** 2 or 1.0
+        forms, predictions = {}, np.empty((len(settings), len(new_x), 1))
+        for length in {setting["length_scale"] for setting in settings}:
+            alike = [k for k, setting in enumerate(settings) if setting["length_scale"] == length]
+            sigma = float(1 / (2 * length**2 * typical))
+            kernel = np.exp(-sigma * distances)
+            solved = [_solve(kernel, settings[k]["noise"] / sample.mass, sample.y - mean) for k in alike]
+            forms |= {k: KernelExpansion(x, one, sigma, mean) for k, one in zip(alike, solved, strict=True)}
+            predictions[alike, :, 0] = radial_sums(new_x, x, np.column_stack(solved), sigma).T + mean
+        return Search(predictions, lambda k: chain(design.form, forms[k]))
+
+
+def _solve(kernel: Floats, noise: Floats, residuals: Floats) -> Floats:
+    covariance = kernel.copy()
+    covariance.flat[:: len(noise) + 1] += noise
+    # The transpose is the same matrix in LAPACK's order, which spares another copy.
+    _, coefficients, failure = dposv(covariance.T, residuals, lower=True, overwrite_a=True)
+    if failure:
+        raise LearnerError("its covariance matrix is singular; it needs more noise")
+    return coefficients
