@@ -183,7 +183,7 @@ class ModelPerformance(TypedDict):
     roc: Curve | None
     """Sensitivity against 1 − specificity."""
     net_benefit: Curve | None
-    """Against the threshold. For "prediction" (with a band), "regression", "short", "clinical", "published"."""
+    """Against the threshold, for the recipe (with a band), the regressions and a published risk."""
 
 
 class Calibration(TypedDict):
@@ -255,7 +255,7 @@ class Performance(TypedDict):
 
     horizon: float | None
     status: Status
-    """If not "estimated", `models` and the rest are empty. Overall, 1 to 4 events are still estimated."""
+    """If not "estimated", `models` and the rest are empty."""
     rows: Count
     """Held-out rows, each counted once, less those of groups not followed to the horizon."""
     events: Count | None

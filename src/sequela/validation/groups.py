@@ -1,0 +1,75 @@
+"""The recipe's performance in each centre, period or subgroup."""
+
+import numpy as np
+
+from sequela.core.arrays import Bools
+from sequela.data.cohort import Grouping
+from sequela.validation.calibration import smooth_calibration
+from sequela.validation.disclosure import SMALLEST_COUNT, breakdown
+from sequela.validation.discrimination import auc
+from sequela.validation.estimates import Statistics, intervals
+from sequela.validation.facts import Breakdown, GroupPerformance
+from sequela.validation.measures import calibration_measures, error_measures, ranking_measures
+from sequela.validation.observations import Observations
+from sequela.validation.pooling import pool
+from sequela.validation.predictions import ModelPredictions
+
+REPORTED = ("rmse", "mae", "r2", "brier")
+
+
+def centres(
+    everyone: Observations, recipe: ModelPredictions, by: Grouping, horizon: float | None
+) -> Breakdown:
+    """`everyone` still holds the centres that were not followed to the horizon."""
+    groups, found = _by_group(everyone, recipe, by, horizon, with_curves=False)
+    measured = [statistics for statistics in found if statistics]
+    pooled = {key: pool(key, [centre[key] for centre in measured]) for key in next(iter(measured), {})}
+    return {"column": by.name, "groups": groups, "pooled": {key: p for key, p in pooled.items() if p}}
+
+
+def subgroups(seen: Observations, recipe: ModelPredictions, by: Grouping, horizon: float | None) -> Breakdown:
+    groups, _ = _by_group(seen.across_centres(), recipe, by, horizon, with_curves=not recipe.ranking_only)
+    return {"column": by.name, "groups": groups, "pooled": {}}
+
+
+def _by_group(
+    seen: Observations, recipe: ModelPredictions, by: Grouping, horizon: float | None, *, with_curves: bool
+) -> tuple[list[GroupPerformance], list[Statistics]]:
+    seen = seen.until(horizon)
+    codes = np.where(np.isfinite(recipe.values[seen.entries]), by.codes[seen.rows], -1)
+    members: dict[int, Bools] = {code: codes == code for code in np.unique(codes[codes >= 0]).tolist()}
+    # Small groups come last, so that their place in the order of labels does not name them.
+    small = [code for code, member in members.items() if seen.count_patients(member) < SMALLEST_COUNT]
+    labels = {code: by.labels[code] for code in members if code not in small}
+    labels |= {code: f"(small group {number})" for number, code in enumerate(small, 1)}
+    rows = [seen.count_rows(members[code]) for code in labels]
+    events = [seen.count_rows(members[code] & seen.cases) for code in labels]
+    groups: list[GroupPerformance] = []
+    found = []
+    for code, size, cases in zip(labels, breakdown(rows), breakdown(events, rows), strict=True):
+        group = seen.where(members[code])
+        status = "too few patients" if code in small else group.status
+        found.append(_measure(group, recipe) if status == "estimated" else {})
+        smooth = (
+            smooth_calibration(group, recipe.values[group.entries]) if with_curves and found[-1] else None
+        )
+        groups.append(
+            {
+                "label": labels[code],
+                "rows": size.count,
+                "events": cases.count if seen.outcome.is_risk else None,
+                "status": status,
+                "measures": intervals(found[-1]),
+                "calibration": smooth.curve() if smooth else None,
+            }
+        )
+    return groups, found
+
+
+def _measure(group: Observations, recipe: ModelPredictions) -> Statistics:
+    predicted = recipe.values[group.entries]
+    if recipe.ranking_only:
+        return ranking_measures(group, predicted)
+    found: Statistics = {"auc": auc(group, predicted)} if group.outcome.is_risk else {}
+    found |= {key: error for key, error in error_measures(group, predicted).items() if key in REPORTED}
+    return found | calibration_measures(group, predicted)

@@ -1,0 +1,26 @@
+"""The levels of a column that may be named."""
+
+import numpy as np
+
+from sequela.core.arrays import Floats
+from sequela.data.sample import Sample
+from sequela.validation.disclosure import SMALLEST_COUNT
+
+
+def named_levels(sample: Sample, column: int) -> dict[float, str] | None:
+    """Coded value → label, for the levels that enough patients have. None for a number.
+
+    A number with only two values has levels too, since its mean would give back their counts.
+    """
+    described, known = sample.columns[column], ~np.isnan(sample.x[:, column])
+    values: Floats = sample.x[known, column]
+    distinct, level = np.unique(values, return_inverse=True)
+    has_labels = described.type in ("category", "ordered")
+    if not has_labels and len(distinct) > 2:
+        return None
+    patient = np.unique(sample.groups[known], return_inverse=True)[1]
+    patients = np.bincount(np.unique(patient * len(distinct) + level) % max(len(distinct), 1))
+    common = distinct[patients >= SMALLEST_COUNT].tolist()
+    if has_labels:
+        return {value: described.label(int(value)) for value in common if value < len(described.levels)}
+    return {value: f"{value:g}" for value in common}

@@ -1,0 +1,154 @@
+"""The outcomes that predictions are judged against, at one horizon."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from sequela.core.arrays import Bools, Floats, Ints
+from sequela.data.cohort import Cohort
+from sequela.data.outcomes import Binary, Outcome, TimeToEvent
+from sequela.validation.censoring import CensoringInfluence, followed
+from sequela.validation.disclosure import SMALLEST_COUNT
+from sequela.validation.estimates import Statistic
+from sequela.validation.facts import Status
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """One entry for each time that a row was held out.
+
+    Censoring is estimated from these entries alone, within each centre and censoring stratum.
+    """
+
+    outcome: Outcome
+    entries: Ints
+    """Positions in the arrays of pooled predictions."""
+    rows: Ints
+    """Positions in the cohort."""
+    patients: Ints
+    folds: Ints
+    centres: Ints
+    cohort_patients: int
+    """The length of every influence function, so that statistics of different subsets can be combined."""
+
+    @classmethod
+    def of(cls, cohort: Cohort, rows: Ints, folds: Ints) -> Self:
+        """For time to event, call `until` and `where` before measuring anything."""
+        ids, patients = np.unique(cohort.sample.groups, return_inverse=True)
+        centres = cohort.by.codes[rows] if cohort.by else np.zeros_like(rows)
+        outcome = cohort.sample.outcome.take(rows)
+        return cls(outcome, np.arange(len(rows)), rows, patients[rows], folds, centres, len(ids))
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def until(self, horizon: float | None) -> Self:
+        """With events counted up to this horizon. Only `where` leaves out those not followed that long."""
+        if not isinstance(self.outcome, TimeToEvent):
+            return self
+        return replace(self, outcome=replace(self.outcome, horizons=np.array([horizon])))
+
+    def where(self, keep: Bools) -> Self:
+        """Some of the entries, less any centre or stratum that is then not followed to the horizon."""
+        kept = self._take(np.flatnonzero(keep))
+        if kept._follow_up is None or (is_followed := followed(kept._follow_up)).all():
+            return kept
+        return kept._take(np.flatnonzero(is_followed))
+
+    def across_centres(self) -> Self:
+        """For a subset that would leave too few in each centre to estimate its own censoring."""
+        return replace(self, centres=np.zeros_like(self.centres))
+
+    def reaching(self, cutoff: float) -> Self:
+        """A score as the event "at or above the cutoff"."""
+        return replace(self, outcome=Binary.of((self.y >= cutoff).astype(float)))
+
+    def _take(self, positions: Ints) -> Self:
+        arrays = ("entries", "rows", "patients", "folds", "centres")
+        taken = {name: getattr(self, name)[positions] for name in arrays}
+        return replace(self, outcome=self.outcome.take(positions), **taken)
+
+    @cached_property
+    def _follow_up(self) -> TimeToEvent | None:
+        if not isinstance(self.outcome, TimeToEvent) or not len(self):
+            return None
+        cells = self.outcome.censoring_strata * (self.centres.max() + 1) + self.centres
+        return replace(self.outcome, censoring_strata=np.unique(cells, return_inverse=True)[1])
+
+    @cached_property
+    def _censoring(self) -> CensoringInfluence | None:
+        return None if self._follow_up is None else CensoringInfluence(self._follow_up)
+
+    @cached_property
+    def y(self) -> Floats:
+        return np.ascontiguousarray(self.outcome.targets[:, -1])
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Zero for those censored before the horizon."""
+        outcome = self.outcome if self._follow_up is None else self._follow_up.reweighted()
+        return np.ascontiguousarray(outcome.weights[:, -1])
+
+    @cached_property
+    def by_fold(self) -> list[Ints]:
+        order = np.argsort(self.folds, kind="stable")
+        return np.split(order, np.flatnonzero(np.diff(self.folds[order])) + 1)
+
+    def count_rows(self, among: Bools | slice = slice(None)) -> int:
+        return int(np.count_nonzero(np.bincount(self.rows[among])))
+
+    def count_patients(self, among: Bools | slice = slice(None)) -> int:
+        return int(np.count_nonzero(np.bincount(self.patients[among])))
+
+    @cached_property
+    def _patient_count(self) -> int:
+        return self.count_patients()
+
+    @cached_property
+    def cases(self) -> Bools:
+        return self.y == 1
+
+    @cached_property
+    def controls(self) -> Bools:
+        """Known to be free of the event at the horizon, which includes those with a competing event."""
+        return (self.y == 0) & (self.weights > 0)
+
+    @cached_property
+    def status(self) -> Status:
+        """Whether there is enough here to measure, and to publish."""
+        if not len(self):
+            return "not followed to the horizon"
+        if self._patient_count < SMALLEST_COUNT:
+            return "too few patients"
+        if self.outcome.is_risk:
+            if (cases := self.count_patients(self.cases)) < SMALLEST_COUNT:
+                return "too few events" if cases else "no events"
+            if self.count_patients(self.controls) < SMALLEST_COUNT:
+                return "too few without the event"
+        return "estimated"
+
+    def statistic(self, value: float, influence: Floats, *, weighted: bool = True) -> Statistic:
+        """From each entry's influence, which is computed as if the censoring weights were known."""
+        if weighted and self._censoring:
+            influence = self._censoring(influence)
+        by_patient = np.bincount(self.patients, influence, self.cohort_patients)
+        return Statistic(float(value), by_patient.astype(float, copy=False), self._patient_count)
+
+    def unknown(self) -> Statistic:
+        return Statistic(np.nan, np.zeros(self.cohort_patients), 0)
+
+    def mean(self, values: Floats | Bools, among: Bools | None = None) -> Statistic:
+        """The mean, weighted for censoring, of something that depends on the outcome."""
+        weights = self.weights if among is None else self.weights * among
+        if not (total := weights.sum()):
+            return self.unknown()
+        mean = (weights * values).sum() / total
+        statistic = self.statistic(mean, weights * (values - mean) / total)
+        return statistic if among is None else replace(statistic, patients=self.count_patients(weights > 0))
+
+    def plain_mean(self, values: Floats | Bools) -> Statistic:
+        """The mean of something that is known for everyone, such as a prediction."""
+        mean = values.mean()
+        return self.statistic(mean, (values - mean) / len(self), weighted=False)
