@@ -30,10 +30,20 @@ class Questions:
     def routes_of(self, question: int) -> Ints:
         return self.routes[self.starts[question] : self.starts[question + 1]]
 
+    def take(self, questions: Ints) -> "Questions":
+        routes, starts = gather(self.starts[questions], self.starts[questions + 1])
+        return Questions(self.columns[questions], self.cuts[questions], starts, self.routes[routes])
+
     def check(self, inputs: int) -> None:
         require(self.columns.ndim == self.routes.ndim == 1, "the questions")
         require(self.cuts.shape == self.columns.shape and within(self.columns, 0, inputs), "the questions")
         require_spans(self.starts, len(self.columns), 0, len(self.routes), "the questions' routes")
+
+
+def gather(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
+    """The positions in these spans, end to end, and where each span starts among them."""
+    bounds = np.concatenate([[0], np.cumsum(stops - starts)])
+    return np.arange(bounds[-1]) + (starts - bounds[:-1]).repeat(stops - starts), bounds
 
 
 def require_spans(starts: Ints, spans: int, first: int, stop: int, what: str) -> None:
@@ -72,9 +82,10 @@ class DecisionTree(Form):
     def __call__(self, x: Floats) -> Floats:
         out = np.zeros((len(x), self.values.shape[1]))
         asked = self.questions
+        waiting, shares = np.empty_like(self.defaults), np.empty_like(self.sizes)
         _descend(
             x, self.child_starts, self.question_starts, asked.columns, asked.cuts, asked.starts, asked.routes,
-            self.defaults, self.values, self.sizes, np.empty_like(self.defaults), np.empty_like(self.sizes), out,
+            self.defaults, self.values, self.sizes, waiting, shares, out,
         )  # fmt: skip
         return out
 

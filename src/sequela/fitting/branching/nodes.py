@@ -1,0 +1,268 @@
+"""A tree while it grows: its nodes, their questions, and the rows that each node holds."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from sequela.core.arrays import Floats, Ints, Ints32
+from sequela.core.compiled import bare_kernel, inlined
+from sequela.fitting.branching.rows import Indices, Rows
+from sequela.model.forms.decision_tree import SPREAD, STAY, UNPLACED, DecisionTree, Questions, answer, gather
+
+T = TypeVar("T")
+NODES, QUESTIONS, WAITING = range(3)
+
+
+class OutOfRoomError(Exception):
+    """The tree has outgrown its arrays."""
+
+
+class Nodes(NamedTuple):
+    """A node's children are consecutive and come after it. The root is 0."""
+
+    used: Ints
+    """How many NODES and QUESTIONS exist, and how many nodes are WAITING."""
+    waiting: Ints
+    first_child: Ints
+    branches: Ints
+    """0 for a leaf."""
+    first_question: Ints
+    last_question: Ints
+    defaults: Ints
+    classes: Floats
+    """nodes × 2: the weight of each class."""
+    sizes: Floats
+    """Rows, by their counts."""
+
+    # As in `Questions`.
+    columns: Ints
+    cuts: Floats
+    starts: Ints
+    routes: Ints
+
+    # A node holds the given shares of members[start:stop], until a node outside its own subtree and later in
+    # depth-first order is dealt. Its children's rows go from its `free` on.
+    start: Ints
+    stop: Ints
+    free: Ints
+    members: Indices
+    shares: Floats
+    route_taken: Ints32
+
+
+def with_room(rows: Rows, work: Callable[[Nodes], T]) -> T:
+    """Do some work on new nodes, starting again with more room whenever it runs out.
+
+    No useful bound is known beforehand, because a row with blanks may be in many branches at once.
+    """
+    room = len(rows.y) + 64
+    while True:
+        try:
+            return work(_new_nodes(room, len(rows.y)))
+        except OutOfRoomError:
+            room *= 4
+
+
+def _new_nodes(room: int, rows: int) -> Nodes:
+    def ints(length: int = room) -> Ints:
+        return np.empty(length, dtype=np.int64)
+
+    return Nodes(
+        used=ints(3), waiting=ints(), first_child=ints(), branches=ints(), first_question=ints(),
+        last_question=ints(), defaults=ints(), classes=np.empty((room, 2)), sizes=np.empty(room),
+        columns=ints(), cuts=np.empty(room), starts=ints(room + 1), routes=ints(16 * room),
+        start=ints(), stop=ints(), free=ints(), members=np.empty(64 * room, dtype=np.uint32),
+        shares=np.empty(64 * room), route_taken=np.empty(rows, dtype=np.int32),
+    )  # fmt: skip
+
+
+def plant(rows: Rows, nodes: Nodes, members: Ints) -> None:
+    """Start a new tree: a root that holds these rows and waits to be split."""
+    nodes.used[:] = 1, 0, 1
+    nodes.waiting[0] = nodes.branches[0] = nodes.starts[0] = 0
+    fill_root(rows, nodes, members)
+
+
+def fill_root(rows: Rows, nodes: Nodes, members: Ints) -> None:
+    nodes.start[0], nodes.stop[0], nodes.free[0] = 0, len(members), len(members)
+    nodes.members[: len(members)], nodes.shares[: len(members)] = members, 1.0
+    nodes.classes[0] = np.bincount(rows.y[members], rows.mass[members], 2)
+    nodes.sizes[0] = rows.counts[members].sum()
+
+
+@inlined
+def next_waiting(nodes: Nodes) -> int:
+    nodes.used[WAITING] -= 1
+    return nodes.waiting[nodes.used[WAITING]]
+
+
+@inlined
+def wait(nodes: Nodes, node: int) -> None:
+    nodes.waiting[nodes.used[WAITING]] = node
+    nodes.used[WAITING] += 1
+
+
+@inlined
+def children(nodes: Nodes, node: int) -> range:
+    return range(nodes.first_child[node], nodes.first_child[node] + nodes.branches[node])
+
+
+@inlined
+def held(nodes: Nodes, node: int) -> tuple[Indices, Floats]:
+    start, stop = nodes.start[node], nodes.stop[node]
+    return nodes.members[start:stop], nodes.shares[start:stop]
+
+
+@inlined
+def weight_of(nodes: Nodes, node: int) -> float:
+    return nodes.classes[node, 0] + nodes.classes[node, 1]
+
+
+@inlined
+def errors_of(nodes: Nodes, node: int) -> float:
+    return min(nodes.classes[node, 0], nodes.classes[node, 1])
+
+
+@bare_kernel
+def add_question(rows: Rows, nodes: Nodes, column: int, cut: float) -> int:
+    """A number's routes start as 0 and 1, and a category's as UNPLACED."""
+    question, is_category = nodes.used[QUESTIONS], rows.is_category[column]
+    start = nodes.starts[question]
+    stop = start + (rows.slot_starts[column + 1] - rows.slot_starts[column] - 1 if is_category else 2)
+    if question == len(nodes.columns) or stop > len(nodes.routes):
+        raise OutOfRoomError
+    nodes.used[QUESTIONS] += 1
+    nodes.columns[question], nodes.cuts[question] = column, np.nan if is_category else cut
+    nodes.starts[question + 1] = stop
+    for position in range(start, stop):
+        nodes.routes[position] = UNPLACED if is_category else position - start
+    return question
+
+
+@inlined
+def route_span(nodes: Nodes, question: int) -> slice:
+    return slice(nodes.starts[question], nodes.starts[question + 1])
+
+
+@inlined
+def answer_for(rows: Rows, nodes: Nodes, question: int, row: int) -> int:
+    value = rows.x[nodes.columns[question], row]
+    return answer(
+        value, nodes.cuts[question], nodes.routes, nodes.starts[question], nodes.starts[question + 1]
+    )
+
+
+@inlined
+def split(rows: Rows, nodes: Nodes, node: int, question: int, branches: int, default: int) -> None:
+    """Give a node this question, with all later ones as surrogates, and children that wait to be split."""
+    nodes.first_question[node], nodes.last_question[node] = question, nodes.used[QUESTIONS] - 1
+    nodes.branches[node], nodes.defaults[node] = branches, default
+    sprout(rows, nodes, node)
+
+
+@inlined
+def sprout(rows: Rows, nodes: Nodes, node: int) -> None:
+    """Make a new leaf for each of a node's branches."""
+    nodes.first_child[node] = nodes.used[NODES]
+    nodes.used[NODES] += nodes.branches[node]
+    if nodes.used[NODES] > len(nodes.branches):
+        raise OutOfRoomError
+    for child in children(nodes, node):
+        nodes.branches[child] = 0
+        wait(nodes, child)
+    deal(rows, nodes, node)
+
+
+@bare_kernel
+def deal(rows: Rows, nodes: Nodes, node: int) -> None:
+    """Pass a node's rows to its children. A row to be spread goes to each by its share of the others."""
+    members, shares = held(nodes, node)
+    first, taken = nodes.first_child[node], nodes.route_taken
+    question, last, default = nodes.first_question[node], nodes.last_question[node], nodes.defaults[node]
+    cells, cut, routes = (
+        rows.x[nodes.columns[question]],
+        nodes.cuts[question],
+        nodes.routes[route_span(nodes, question)],
+    )
+    ends = nodes.stop[first : first + nodes.branches[node]]
+    for branch in range(len(ends)):
+        ends[branch] = 0
+    spread = 0
+    for i in range(len(members)):
+        route, asked = answer(cells[members[i]], cut, routes, 0, len(routes)), question
+        while route == UNPLACED:
+            asked += 1
+            route = answer_for(rows, nodes, asked, members[i]) if asked <= last else default
+        taken[i] = route
+        if route >= 0:
+            ends[np.uint64(route)] += 1
+        spread += route == SPREAD
+    free = nodes.free[node]
+    for child in children(nodes, node):
+        size = nodes.stop[child]
+        nodes.start[child] = nodes.stop[child] = free
+        free += size + spread if size else 0
+    if free > len(nodes.members):
+        raise OutOfRoomError
+    for i in range(len(members)):
+        if taken[i] >= 0:
+            place = np.uint64(ends[np.uint32(taken[i])])
+            nodes.members[place], nodes.shares[place] = members[i], shares[i]
+            ends[np.uint32(taken[i])] += 1
+    placed = 0.0
+    for child in children(nodes, node):
+        nodes.free[child] = free
+        _weigh(rows, nodes, child)
+        placed += weight_of(nodes, child)
+    for child in children(nodes, node):
+        if spread and nodes.stop[child] > nodes.start[child]:
+            share = weight_of(nodes, child) / placed
+            for i in range(len(members)):
+                if taken[i] == SPREAD:
+                    place = nodes.stop[child]
+                    nodes.members[place], nodes.shares[place] = members[i], shares[i] * share
+                    nodes.stop[child] += 1
+            _weigh(rows, nodes, child)
+
+
+@bare_kernel
+def _weigh(rows: Rows, nodes: Nodes, node: int) -> None:
+    members, shares = held(nodes, node)
+    no = yes = size = 0.0
+    for i in range(len(members)):
+        weight, label = shares[i] * rows.mass[members[i]], rows.y[members[i]]
+        no += weight * (1.0 - label)
+        yes += weight * label
+        size += shares[i] * rows.counts[members[i]]
+    nodes.classes[node, 0], nodes.classes[node, 1], nodes.sizes[node] = no, yes, size
+
+
+def finish(nodes: Nodes) -> tuple[DecisionTree, Ints]:
+    """The nodes that can be reached, as a form whose values are the classes' weights; and which they are."""
+    order = np.zeros(nodes.used[NODES], dtype=np.int64)
+    order = order[: _breadth_first(nodes.first_child, nodes.branches, order)]
+    splits = nodes.branches[order] > 0
+    asked, question_starts = gather(
+        nodes.first_question[order] * splits, (nodes.last_question[order] + 1) * splits
+    )
+    tree = DecisionTree(
+        np.cumsum(np.concatenate([[1], nodes.branches[order]])),
+        question_starts,
+        Questions(nodes.columns, nodes.cuts, nodes.starts, nodes.routes).take(asked),
+        np.where(splits, nodes.defaults[order], STAY),
+        nodes.classes[order],
+        nodes.sizes[order],
+    )
+    return tree, order
+
+
+@bare_kernel
+def _breadth_first(first_child: Ints, branches: Ints, order: Ints) -> int:
+    done, found = 0, 1
+    while done < found:
+        for branch in range(branches[order[done]]):
+            order[found] = first_child[order[done]] + branch
+            found += 1
+        done += 1
+    return found

@@ -1,0 +1,147 @@
+"""Growing a C5.0 tree on the gain ratio, less the cost in bits of describing each split."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from sequela.core.arrays import Bools, Floats, Ints
+from sequela.core.compiled import bare_kernel, inlined
+from sequela.fitting.branching.gain import SLACK, ask, best_cut, smallest_side, xlogx
+from sequela.fitting.branching.nodes import (
+    NODES,
+    WAITING,
+    Nodes,
+    children,
+    errors_of,
+    held,
+    next_waiting,
+    split,
+    weight_of,
+)  # fmt: skip
+from sequela.fitting.branching.rows import Rows, Table, tabulate
+from sequela.fitting.c50.levels import Grouping, group_levels
+from sequela.model.forms.decision_tree import SPREAD
+
+NEARLY = 0.999
+LEAST_GAIN = 1e-4
+
+
+class Criterion(NamedTuple):
+    min_cases: float
+    allowed: Bools
+    mean_gain_share: float
+    """A split's gain must reach this share of the columns' mean gain, plus …"""
+    choice_cost_share: float
+    """… this share of the bits that name one of those columns."""
+    leaves_per_weight: float
+    """How many leaves a node may have under it; infinite in the first trial."""
+
+
+class Growth(NamedTuple):
+    table: Table
+    grouping: Grouping
+    gains: Floats
+    ratios: Floats
+    cuts: Ints
+    branches: Ints
+    errors: Floats
+    """Of each node's subtree."""
+
+
+@bare_kernel
+def grow(rows: Rows, nodes: Nodes, criterion: Criterion, work: Growth) -> None:
+    """Grow the waiting nodes, which are the newest, and undo splits that save next to no errors."""
+    oldest = nodes.used[NODES] - nodes.used[WAITING]
+    while nodes.used[WAITING]:
+        node = next_waiting(nodes)
+        weight = weight_of(nodes, node)
+        most_leaves = np.rint(criterion.leaves_per_weight * weight)
+        if (
+            errors_of(nodes, node) <= (1 - NEARLY) * weight
+            or weight < 2 * criterion.min_cases
+            or most_leaves < 2
+        ):
+            continue
+        members, shares = held(nodes, node)
+        tabulate(rows, members, shares, rows.y, rows.mass, work.table)
+        for j in range(len(work.gains)):
+            work.gains[j] = 0.0
+            if criterion.allowed[j] and work.table.starts[j + 1] - work.table.starts[j] > 1:
+                _score(work, j, rows.levels[j], weight, criterion.min_cases)
+                if work.branches[j] > most_leaves + 1:
+                    work.gains[j] = 0.0
+        column = _choose(work, criterion, weight)
+        if column >= 0:
+            # Scoring later columns has overwritten this one's groups.
+            _score(work, column, rows.levels[column], weight, criterion.min_cases)
+            question, branches = ask(rows, nodes, work.table, column, work.cuts[column], work.grouping.groups)
+            split(rows, nodes, node, question, branches, np.int64(SPREAD))
+    for node in range(nodes.used[NODES] - 1, oldest - 1, -1):
+        below = 0.0
+        for child in children(nodes, node):
+            below += work.errors[child]
+        if not nodes.branches[node] or below >= NEARLY * errors_of(nodes, node):
+            nodes.branches[node], below = 0, errors_of(nodes, node)
+        work.errors[node] = below
+
+
+@inlined
+def _score(work: Growth, column: int, levels: int, weight: float, min_cases: float) -> None:
+    table = work.table
+    start, stop = table.starts[column], table.starts[column + 1]
+    cells, no, yes = table.cells[start:stop], table.known[column, 0], table.known[column, 1]
+    blank = weight - no - yes if weight - no - yes > 1e-9 * weight else 0.0
+    if levels:
+        gain, information, work.branches[column] = group_levels(cells, blank, min_cases, work.grouping)
+        # Only a category of two levels is held to the limit with a branch for each level.
+        if levels == 2 and min(cells[0, 0] + cells[0, 1], cells[1, 0] + cells[1, 1]) < min_cases - SLACK:
+            gain = 0.0
+    else:
+        least = smallest_side(no + yes, min_cases)
+        gain, information, work.cuts[column] = _score_number(
+            cells, table.values[start:stop], no, yes, blank, least
+        )
+        work.branches[column] = 2
+    work.gains[column], work.ratios[column] = gain, gain / information
+
+
+@bare_kernel
+def _score_number(
+    cells: Floats, values: Floats, no: float, yes: float, blank: float, least: float
+) -> tuple[float, float, int]:
+    """The best cut's gain less its penalty, its split information, and the last cell below it."""
+    known = no + yes
+    cut, gain, below, candidates = best_cut(cells, no, yes, least)
+    if cut < 0:
+        return 0.0, 1.0, cut
+    gaps = (values[-1] - values[0]) / (values[cut + 1] - values[cut])
+    gain -= math.log2(min(float(candidates), gaps))
+    if gain <= 0:
+        return 0.0, 1.0, cut
+    return gain, xlogx(known + blank) - xlogx(below) - xlogx(known - below) - xlogx(blank), cut
+
+
+@inlined
+def _choose(work: Growth, criterion: Criterion, weight: float) -> int:
+    """The column of best ratio among those with enough gain, or −1. Near ties go to fewer branches."""
+    gains, ratios, branches = work.gains, work.ratios, work.branches
+    total, useful = 0.0, 0
+    for gain in gains:
+        if gain >= LEAST_GAIN * weight:
+            total, useful = total + gain, useful + 1
+    if not useful:
+        return -1
+    needed = criterion.mean_gain_share * total / useful + criterion.choice_cost_share * math.log2(useful)
+    best = -1
+    for j in range(len(gains)):
+        if gains[j] < max(NEARLY * needed, LEAST_GAIN * weight):
+            continue
+        if best < 0 or ratios[j] > ratios[best] * (1 + 1e-9):
+            best = j
+        elif ratios[j] > NEARLY * ratios[best] and (branches[j], gains[best] * (1 + 1e-9)) < (
+            branches[best],
+            gains[j],
+        ):
+            best = j
+    return best

@@ -1,0 +1,156 @@
+"""Choosing among candidate rules by the length of a message that gives the rules and then their errors."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from sequela.core.arrays import Bools, Bytes, Floats, Ints
+from sequela.core.compiled import bare_kernel, inlined
+from sequela.fitting.branching.rows import Indices, Rows
+from sequela.fitting.c50.conditions import RowSets
+from sequela.fitting.c50.generalising import THEORY_WEIGHT
+
+SLACK = 1e-3
+MOST_SWITCHES_PER_RULE = 10
+
+
+class Coverage(NamedTuple):
+    """The rows of each rule, and the rules of each row."""
+
+    row_starts: Ints
+    rows: Indices
+    rule_starts: Ints
+    rules: Indices
+
+
+class _Election(NamedTuple):
+    y: Bytes
+    mass: Floats
+    votes: Ints
+    """Each rule's vote in thousandths, negative for no event."""
+    chosen: Bools
+    shifts: Ints
+    """What switching each rule would add to its rows' balances."""
+    balances: Ints
+    voters: Ints
+    changes: Floats
+    """What switching each rule would add to the errors."""
+
+
+def list_coverage(covers: RowSets, rows: int) -> Coverage:
+    row_starts = np.append(0, np.bitwise_count(covers).sum(axis=1, dtype=np.int64).cumsum())
+    pairs = np.empty((2, row_starts[-1]), dtype=np.uint32)
+    rule_starts = np.zeros(rows + 2, dtype=np.int64)
+    _list_pairs(covers, Coverage(row_starts, pairs[0], rule_starts, pairs[1]))
+    return Coverage(row_starts, pairs[0], rule_starts[:-1], pairs[1])
+
+
+@bare_kernel
+def _list_pairs(covers: RowSets, coverage: Coverage) -> None:
+    starts, pair = coverage.rule_starts, 0
+    for rule in range(len(covers)):
+        for word in range(covers.shape[1]):
+            bits = covers[rule, word]
+            while bits:
+                row = 64 * word + np.int64(trailing_zeros(bits))
+                coverage.rows[pair] = row
+                starts[row + 2] += 1
+                pair, bits = pair + 1, bits & (bits - np.uint64(1))
+    for row in range(2, len(starts)):
+        starts[row] += starts[row - 1]
+    for rule in range(len(covers)):
+        for row in coverage.rows[coverage.row_starts[rule] : coverage.row_starts[rule + 1]]:
+            coverage.rules[starts[row + 1]] = rule
+            starts[row + 1] += 1
+
+
+def choose_rules(
+    rows: Rows, coverage: Coverage, votes: Ints, bits: Floats, tree_errors: float, min_cases: float
+) -> Bools:
+    """Which rules to keep, given each one's signed vote in thousandths and its cost in bits."""
+    chosen = np.zeros(len(votes), dtype=bool)
+    balances, voters = np.zeros((2, len(rows.y)), dtype=np.int64)
+    election = _Election(
+        rows.y, rows.mass, votes, chosen, votes.copy(), balances, voters, np.zeros(len(votes))
+    )
+    for own_class in (np.flatnonzero(votes < 0), np.flatnonzero(votes > 0)):
+        order = own_class[np.argsort(-np.abs(votes[own_class]), kind="stable")]
+        _cover_class(coverage, election, order, min_cases, np.zeros(len(rows.y), dtype=bool))
+    error_rate = min((tree_errors + 1) / (rows.mass.sum() + 2), 0.45)
+    _climb(coverage, election, bits, math.log2((1 - error_rate) / error_rate))
+    return chosen
+
+
+@bare_kernel
+def _cover_class(
+    coverage: Coverage, election: _Election, order: Ints, min_cases: float, covered: Bools
+) -> None:
+    for rule in order:
+        own, net = coverage.rows[coverage.row_starts[rule] : coverage.row_starts[rule + 1]], 0.0
+        for row in own:
+            right = election.y[row] == (election.votes[rule] > 0)
+            net += election.mass[row] * (2 * right - 1) * (not covered[row])
+        if net > min_cases + SLACK:
+            _switch(election, rule)
+            for row in own:
+                covered[row] = True
+                election.balances[row] += election.votes[rule]
+                election.voters[row] += 1
+
+
+@bare_kernel
+def _climb(coverage: Coverage, election: _Election, bits: Floats, bits_per_error: float) -> None:
+    """Switch the rule that shortens the message most; when none does, go back to the starting size."""
+    count, theory = 0, 0.0
+    for rule in range(len(bits)):
+        count, theory = count + election.chosen[rule], theory + election.chosen[rule] * bits[rule]
+    for row in range(len(election.y)):
+        _credit(coverage, election, row, election.mass[row])
+    starting_count, shrinking, last = count, False, -1
+    for _ in range(MOST_SWITCHES_PER_RULE * len(bits)):
+        # The rules may come in any order, which saves log2(count!) bits.
+        ordered = math.lgamma(count + 1.0) / math.log(2.0)
+        without, with_one_more = ordered - math.log2(max(count, 1)), ordered + math.log2(count + 1)
+        best, shortest = -1, np.inf
+        for rule in range(len(bits)):
+            is_in = election.chosen[rule]
+            rules_bits = theory - bits[rule] - without if is_in else theory + bits[rule] - with_one_more
+            length = THEORY_WEIGHT * max(rules_bits, 0.0) + bits_per_error * election.changes[rule]
+            if length < shortest + (SLACK if is_in else -SLACK) and rule != last and (is_in or not shrinking):
+                best, shortest = rule, length
+        shrinking = shrinking or shortest > THEORY_WEIGHT * max(theory - ordered, 0.0)
+        if best < 0 or (shrinking and count <= starting_count):
+            return
+        step = -1 if election.chosen[best] else 1
+        count, theory, last = count + step, theory + step * bits[best], best
+        own = coverage.rows[coverage.row_starts[best] : coverage.row_starts[best + 1]]
+        for row in own:
+            _credit(coverage, election, np.int64(row), -election.mass[row])
+            election.balances[row] += election.shifts[best]
+            election.voters[row] += step
+        _switch(election, best)
+        for row in own:
+            _credit(coverage, election, np.int64(row), election.mass[row])
+
+
+@inlined
+def _switch(election: _Election, rule: int) -> None:
+    election.chosen[rule], election.shifts[rule] = not election.chosen[rule], -election.shifts[rule]
+
+
+@inlined
+def _credit(coverage: Coverage, election: _Election, row: int, weight: float) -> None:
+    """Add this row's part to the change in errors of each rule that covers it."""
+    balance, voters, event = election.balances[row], election.voters[row], election.y[row] > 0
+    now = _error(balance, voters, event)
+    for rule in coverage.rules[coverage.rule_starts[row] : coverage.rule_starts[row + 1]]:
+        then = _error(balance + election.shifts[rule], voters + 1 - 2 * election.chosen[rule], event)
+        election.changes[rule] += weight * (then - now)
+
+
+@inlined
+def _error(balance: int, voters: int, event: bool) -> int:
+    """A row that no rule covers counts as an error."""
+    return int((voters == 0) | ((balance > 0) != event))

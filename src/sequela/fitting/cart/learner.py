@@ -1,0 +1,98 @@
+"""CART as a learner: one tree is grown, and each value of `cp` prunes it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sequela.core.arrays import Floats, Ints
+from sequela.data.columns import Column
+from sequela.data.sample import Sample
+from sequela.fitting.branching.nodes import Nodes, finish, plant, with_room
+from sequela.fitting.branching.pruning import prune
+from sequela.fitting.branching.rows import code_rows, new_table, weighted_rows
+from sequela.fitting.cart.complexity import complexities
+from sequela.fitting.cart.growth import COMPETITORS, Limits, Workspace, grow
+from sequela.fitting.learner import Fitted, Learner, Search, Setting
+from sequela.fitting.printout import tree_text
+from sequela.model.forms.decision_tree import DecisionTree
+from sequela.model.forms.form import Form
+
+
+@dataclass(frozen=True, eq=False)
+class _Grown:
+    tree: DecisionTree
+    """Its values are the weights of the two classes."""
+    credited: Ints
+    credits: Floats
+
+    def pruned(self, cp: float, columns: int) -> Fitted:
+        splits = complexities(self.tree, cp) > 0
+        tree, _ = prune(self.tree, splits)
+        risks = tree.values[:, 1:] / tree.values.sum(axis=1, keepdims=True)
+        importance = np.bincount(self.credited[splits].ravel(), self.credits[splits].ravel(), columns)
+        return Fitted(replace(tree, values=risks), importance.astype(float))
+
+
+@dataclass(frozen=True)
+class CART(Learner):
+    """Breiman, Friedman, Olshen and Stone's tree (1984), with the options and defaults of R's rpart.
+
+    The setting `cp` is the share of the root's misclassified weight that each split must save on average.
+    A column's importance is its summed improvement wherever it was a split or one of four runners-up.
+    """
+
+    name = "cart"
+    title = "CART"
+
+    minsplit: int = 20
+    minbucket: int = 7
+    maxdepth: int = 30
+    maxsurrogate: int = 5
+
+    def settings(self, sample: Sample, count: int, rng: np.random.Generator) -> list[Setting]:
+        critical = np.unique(complexities(self._grow(sample, 0.0).tree, 0.0))
+        return [{"cp": float(cp)} for cp in rng.choice(critical, count)]
+
+    def fit(self, sample: Sample, setting: Setting, seed: int) -> Fitted:
+        return self._grow(sample, setting["cp"]).pruned(setting["cp"], len(sample.columns))
+
+    def search(self, sample: Sample, settings: list[Setting], new_x: Floats, seed: int) -> Search:
+        grown = self._grow(sample, min(setting["cp"] for setting in settings))
+        forms = [grown.pruned(setting["cp"], len(sample.columns)).form for setting in settings]
+        return Search(np.stack([form.predict(new_x) for form in forms]), forms.__getitem__)
+
+    def describe(self, form: Form, columns: Sequence[Column]) -> str:
+        assert isinstance(form, DecisionTree)
+        return tree_text(form, columns)
+
+    def _grow(self, sample: Sample, cp: float) -> _Grown:
+        sample = weighted_rows(sample)
+        rows = code_rows(sample)
+        size, columns = sample.x.shape
+        has_weights = bool(np.ptp(sample.weights))
+        root_errors = np.bincount(rows.y, rows.mass, 2).min()
+        options = map(int, (self.minsplit, self.minbucket, self.maxdepth, self.maxsurrogate))
+        limits = Limits._make((*options, float(cp * root_errors)))
+
+        def grown(nodes: Nodes) -> _Grown:
+            table, credit_shape = new_table(rows), (len(nodes.sizes), 1 + COMPETITORS)
+            work = Workspace(
+                weighed=table,
+                counted=new_table(rows) if has_weights else table,
+                has_weights=has_weights,
+                order=np.empty(sample.codes.max(initial=0), dtype=np.int64),
+                scores=np.empty(columns),
+                cuts=np.zeros(columns, dtype=np.int64),
+                sides=np.empty(size, dtype=np.uint8),
+                placed_shares=np.empty(size),
+                depths=np.empty_like(nodes.branches),
+                credits=np.empty(credit_shape),
+                credited=np.empty(credit_shape, dtype=np.int64),
+            )
+            plant(rows, nodes, np.arange(size))
+            grow(rows, nodes, limits, work)
+            tree, order = finish(nodes)
+            return _Grown(tree, work.credited[order], work.credits[order])
+
+        return with_room(rows, grown)
