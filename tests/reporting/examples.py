@@ -47,16 +47,16 @@ def results(*outcomes, purpose="development", title="Late effects"):
     }
 
 
-def outcome(kind, named=str, simple_share=1.0, signal=1.0):
+def outcome(kind, named=str, simple_share=1.0, signal=1.0, horizons=(2.0, 5.0)):
     """`named` changes all that a user types. The simple models find `simple_share` of the stack's signal."""
-    cohort = _cohort(kind, named, signal)
+    cohort = _cohort(kind, named, signal, horizons)
     held_out = HeldOut([_fold(cohort, centre, simple_share) for centre in range(4)], TITLES)
     names = cohort.sample.names
     return {
         "name": cohort.name,
         "kind": kind,
         "event": cohort.event,
-        "horizons": [2.0, 5.0] if kind == "time" else [],
+        "horizons": list(horizons) if kind == "time" else [],
         "time_unit": cohort.time_unit,
         "cutoff": cohort.cutoff,
         "candidate_predictors": names,
@@ -70,7 +70,7 @@ def outcome(kind, named=str, simple_share=1.0, signal=1.0):
     }
 
 
-def _cohort(kind, named, signal):
+def _cohort(kind, named, signal, horizons):
     rng = np.random.default_rng(1)
     x = np.column_stack([rng.normal(size=(ROWS, 2)).round(1), rng.integers(3, size=ROWS)])
     sites = tuple(map(named, ["larynx", "mouth", "nose"]))
@@ -83,7 +83,7 @@ def _cohort(kind, named, signal):
     centres = np.minimum(np.arange(ROWS) // 199, 3)
     return Cohort(
         name=named(f"late {kind}"),
-        sample=Sample.of(x, _observed(kind, signal * x @ SLOPES, rng), columns),
+        sample=Sample.of(x, _observed(kind, signal * x @ SLOPES, horizons, rng), columns),
         rows=np.arange(ROWS) + 1,
         event=None if kind == "score" else named("Yes"),
         time_unit=named("years") if kind == "time" else None,
@@ -95,7 +95,7 @@ def _cohort(kind, named, signal):
     )
 
 
-def _observed(kind, line, rng):
+def _observed(kind, line, horizons, rng):
     if kind == "score":
         return Score.of(line + rng.normal(size=ROWS))
     has_event = rng.random(ROWS) < logistic(line - 1)
@@ -103,19 +103,20 @@ def _observed(kind, line, rng):
         return Binary.of(has_event)
     time, censoring = rng.uniform(0, np.where(has_event, 5, 30)), rng.uniform(1, 15, ROWS)
     status = np.where(censoring < time, 0, np.where(has_event, 1, 2))
-    return TimeToEvent.of(status, np.minimum(time, censoring), [2.0, 5.0])
+    return TimeToEvent.of(status, np.minimum(time, censoring), horizons)
 
 
-def _form(kind, slopes):
-    intercepts = np.array({"score": [0.0], "binary": [-1.0], "time": [-2.2, -1.0]}[kind])
+def _form(outcome, slopes):
+    risks = np.clip(outcome.mean(), 0.01, 0.99)
+    intercepts = np.log(risks / (1 - risks)) - 0.5 if outcome.is_risk else np.zeros(1)
     line = Linear(np.tile(slopes[:, None], len(intercepts)), intercepts)
-    return line if kind == "score" else chain(line, Link("logistic"))
+    return chain(line, Link("logistic")) if outcome.is_risk else line
 
 
 def _fold(cohort, centre, simple_share):
     rows, sample = np.flatnonzero(cohort.by.codes == centre), cohort.sample
     slopes = SLOPES + np.random.default_rng(centre).normal(0, 0.03, 3)
-    form, simple = (_form(sample.outcome.kind, share * slopes) for share in (1, simple_share))
+    form, simple = (_form(sample.outcome, share * slopes) for share in (1, simple_share))
     predictions = {"prediction": form.predict(sample.x[rows]), "regression": simple.predict(sample.x[rows])}
     predictions |= {
         "short": predictions["regression"],
@@ -208,3 +209,10 @@ def _details(recipe, names):
         ],
         "model_free": [],
     }
+
+
+def awkward(name):
+    """Markup, a formula, TeX, control characters, Chinese and great length, all in one name."""
+    return (
+        f'=1+1 $x$ 年齡 {name} <script>window.ran=1</script>"><img src=x>\x1b[2J\x00\n../{"W" * 200} _$\\y$'
+    )

@@ -26,7 +26,6 @@ class Paragraph:
 @dataclass(frozen=True)
 class Items:
     items: list[str]
-    tone: Tone = "plain"
 
 
 @dataclass(frozen=True)
@@ -110,6 +109,7 @@ class Verdict:
     subtitle: str
     headline: str
     tone: Tone
+    tiles_caption: str
     tiles: list[Tile]
     answers: list[Answer]
 

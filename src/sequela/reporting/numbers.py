@@ -20,6 +20,12 @@ class Term:
     meaning: str
     ideal: float | None = None
 
+    @property
+    def name(self) -> str:
+        """As it is written within a sentence."""
+        is_proper = self.title.isupper() or self.title.startswith("Brier")
+        return self.title if is_proper else self.title[0].lower() + self.title[1:]
+
 
 TERMS: dict[Measure, Term] = {
     "rmse": Term("RMSE", "significant", "root mean squared error; lower is better"),
@@ -30,9 +36,9 @@ TERMS: dict[Measure, Term] = {
     "auc": Term("AUC", 3, "how well it ranks patients; 0.5 is chance, 1 perfect"),
     "concordance": Term("Concordance", 3, "how well it ranks who has the event sooner"),
     "brier": Term("Brier score", 4, "mean squared error of the risk; lower is better"),
-    "scaled_brier": Term("Scaled Brier", "percent", "error removed, against one risk for everyone"),
+    "scaled_brier": Term("Scaled Brier score", "percent", "error saved against giving everyone the average"),
     "log_loss": Term("Log loss", 4, "an error that punishes confident misses; lower is better"),
-    "observed_expected": Term("Observed / expected", 2, "1 is ideal; above 1, risks are too low", 1),
+    "observed_expected": Term("Observed/expected", 2, "1 is ideal; above 1, risks are too low", 1),
     "calibration_in_the_large": Term(
         "Calibration in the large", "significant", "0 is ideal; above 0, predictions are too low", 0
     ),
@@ -85,7 +91,7 @@ def estimate_cell(estimate: Estimate, rounding: Rounding = "significant") -> Cel
     numbers = value, lower, upper = estimate["value"], estimate["lower"], estimate["upper"]
     if rounding == "significant":
         rounding = decimals_for(*numbers)
-    has_interval = value is not None and (lower, upper) != (None, None)
+    has_interval = value is not None and lower != upper
     bounds = f"({number(lower, rounding)} to {number(upper, rounding)})" if has_interval else ""
     return Cell(number(value, rounding), bounds, numbers)
 

@@ -46,9 +46,11 @@ def comparison_rows(results: Results) -> list[dict[str, Any]]:
 
 
 def _as_text(card: Verdict) -> str:
-    lines = [_wrapped(f"{card.title}: {card.headline}", 0), _wrapped(card.subtitle, 2), ""]
+    lines = [_wrapped(f"{card.title}: {card.headline}", 0), _wrapped(card.subtitle, 2)]
+    if card.tiles:
+        lines += ["", _wrapped(card.tiles_caption, 2)]
     label_width = max((len(tile.label) for tile in card.tiles), default=0)
-    lines += [harmless(f"  {tile.label:{label_width}}  {tile.value.full_text}") for tile in card.tiles]
+    lines += [harmless(f"    {tile.label:{label_width}}  {tile.value.full_text}") for tile in card.tiles]
     for answer in card.answers:
         lines += ["", f"  {answer.question}", *(_wrapped(text, 4) for text in answer.sentences)]
     return "\n".join(lines)

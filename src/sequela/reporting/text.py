@@ -48,7 +48,3 @@ def counted(count: int, noun: str) -> str:
 
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def sentence(text: str) -> str:
-    return capitalised(text) + ("" if text.endswith(".") else ".")

@@ -83,12 +83,12 @@ class View:
     def target(self) -> str:
         """What is predicted."""
         if not self.is_risk:
-            return f"the score “{self.outcome['name']}”"
+            return f"the score '{self.outcome['name']}'"
         if self.outcome["kind"] == "binary":
-            return f"the chance that “{self.outcome['name']}” is “{self.outcome['event']}”"
+            return f"the chance that '{self.outcome['name']}' is '{self.outcome['event']}'"
         *earlier, last = self.outcome["horizons"]
         return (
-            f"the risk of “{self.outcome['event']}” by {listed([*map(exact, earlier), self.duration(last)])}"
+            f"the risk of '{self.outcome['event']}' by {listed([*map(exact, earlier), self.duration(last)])}"
         )
 
     @property
@@ -102,10 +102,10 @@ class View:
             case "test share":
                 return f"a random test set of {design['test_share']:.0%} of the patients{repeats}"
             case "by":
-                return f"leaving out each of the {design['folds']} values of “{design['by']}” in turn"
+                return f"leaving out each of the {design['folds']} values of '{design['by']}' in turn"
             case "by with test":
                 return (
-                    f"holding out the patients whose “{design['by']}” is {listed(design['test'], word='or')}"
+                    f"holding out the patients whose '{design['by']}' is {listed(design['test'], word='or')}"
                 )
             case _:
                 return "applying the predictions unchanged to this cohort"

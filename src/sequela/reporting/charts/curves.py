@@ -24,7 +24,9 @@ from sequela.reporting.charts.sheet import (
 from sequela.validation.facts import Curve
 
 LEFT, BELOW, PLOT_HEIGHT = 54, 38, 210
-PANELS_ACROSS, PANEL_HEIGHT = 3, 172
+PANELS_ACROSS, PANEL_HEIGHT = 3, 180
+# By a pen's weight: dashes lie on the thick line, so both show where they agree, and thin lines lie under it.
+_LAYERS = {1.5: 4, 2: 3}
 
 
 @dataclass(frozen=True)
@@ -131,4 +133,4 @@ def _draw_series(axes: Axes, series: Series) -> None:
         edges = [*(middle - half_bin for middle in x), x[-1] + half_bin]
         x, y = np.repeat(edges, 2).tolist(), [0, *np.repeat(y, 2).tolist(), 0]
         axes.fill(x, y, color=colour, alpha=0.14, linewidth=0)
-    axes.plot(x, y, **series.pen.style, zorder=3 if series.pen.weight > 1.5 else 2)
+    axes.plot(x, y, **series.pen.style, zorder=_LAYERS.get(series.pen.weight, 2))

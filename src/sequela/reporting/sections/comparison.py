@@ -29,20 +29,20 @@ def comparison(view: View) -> Blocks:
             yield Paragraph(f"Nothing could be estimated{view.by(at['horizon'])}: {at['status']}.", "warning")
     if view.main["models"]:
         yield Paragraph(
-            f"These are results in {count_text(view.main['rows'])} rows, tested by {view.design}."
+            f"These results are for {count_text(view.main['rows'])} rows, tested by {view.design}."
         )
+        yield Paragraph(view.assessment["intervals"].get("measures", ""), "aside")
     yield from view.at_each_horizon(_comparison)
 
 
 def _comparison(view: View, at: Performance) -> Blocks:
-    covers = view.assessment["intervals"].get("measures", "")
-    yield measures_table(view, at, OVERALL, "performance", "Performance of each model", covers)
+    yield measures_table(view, at, OVERALL, "performance", "Performance of each model")
     if len(at["models"]) > 1:
         yield from _forest(view, at)
         yield Folded("The paired differences as a table", [_differences(view, at)])
     if "accuracy" in at["models"]["prediction"]["measures"]:
         cuts = (
-            "A classifier alone says “yes” from a probability of 0.5, having learned from balanced classes; "
+            "A classifier alone says 'yes' from a probability of 0.5, having learned from balanced classes; "
             "the stacks and the other models say it from the event rate of their training rows."
         )
         yield measures_table(view, at, AT_A_CUT, "classification", "Each model as a yes/no classifier", cuts)
@@ -78,7 +78,7 @@ def _forest(view: View, at: Performance) -> Blocks:
     strips = [
         Strip(Axis(TERMS[lead].title), [one["measures"].get(lead, "") for one in models], strong=first),
         Strip(
-            Axis(f"{TERMS[loss].title}: {view.subject}'s less this model's"),
+            Axis(f"Difference in {TERMS[loss].name}"),
             [one["differences"].get(loss, "") for one in models],
             reference=0,
             strong=first,
@@ -88,17 +88,17 @@ def _forest(view: View, at: Performance) -> Blocks:
         "comparison",
         "The models side by side",
         forest_chart([view.title(model) for model in at["models"]], strips),
-        f"Lines are 95% intervals. Compare models by the paired differences on the right, where a line wholly "
-        f"left of zero favours {view.subject}. {view.assessment['intervals'].get('differences', '')}",
+        f"Lines are 95% intervals. Compare models on the right, which shows the error of {view.subject} "
+        f"less that of each other model: a line wholly left of zero favours {view.subject}. "
+        f"{view.assessment['intervals'].get('differences', '')}",
     )
 
 
 def _differences(view: View, at: Performance) -> Table:
     others = {model: one["differences"] for model, one in at["models"].items() if model != "prediction"}
-    wanted = dict.fromkeys([*OVERALL, "balanced_accuracy"])
-    measures = [
-        measure for measure in TERMS if measure in wanted and any(measure in one for one in others.values())
-    ]
+    decisive = TERMS[view.assessment["verdict"]["measure"]].name
+    wanted: list[Measure] = [*OVERALL, "balanced_accuracy"]
+    measures = [measure for measure in wanted if any(measure in one for one in others.values())]
     rows = [
         row(
             view.title(model),
@@ -111,7 +111,7 @@ def _differences(view: View, at: Performance) -> Table:
         f"The value of {view.subject} less that of each other model",
         ["Model", *(TERMS[measure].title for measure in measures)],
         rows,
-        f"Each difference is paired, on the rows that both models predicted. Only the {TERMS[view.assessment['verdict']['measure']].title} "
+        f"Differences are paired, on the rows that both models predicted. Only the {decisive} "
         "decides the verdict: among many comparisons, some will exclude zero by chance.",
     )
 

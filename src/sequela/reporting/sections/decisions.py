@@ -108,7 +108,8 @@ def _risk_groups(view: View) -> Blocks:
         "risk-groups",
         "What happened to each risk group",
         incidence_chart(plot, times, at_risk),
-        f"Aalen–Johansen estimates with 95% intervals. Mean predicted risk{view.by(view.main['horizon'])}: {predicted}.",
+        f"Aalen–Johansen estimates with 95% intervals. Mean predicted risk{view.by(view.main['horizon'])}: "
+        f"{predicted}.",
     )
     rows = [row(group["label"], *map(count_cell, group["at_risk"])) for group in groups]
     header = ["Risk group", *map(view.duration, times)]

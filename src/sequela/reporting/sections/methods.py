@@ -9,6 +9,7 @@ from sequela.reporting.sections.sample_size import size_statement
 from sequela.reporting.text import counted, listed
 from sequela.reporting.view import View
 
+PARAGRAPH_LENGTH = 700
 Sentences = Iterator[str]
 
 
@@ -22,36 +23,48 @@ def methods(views: list[View]) -> Blocks:
     }
     for heading, write in topics.items():
         yield Heading(heading)
-        yield from map(Paragraph, _merged(views, write))
-    if notes := _merged(views, lambda view: view.notes):
+        for opening, texts in _by_outcomes(views, write).items():
+            yield from (Paragraph(opening + text) for text in _paragraphs(texts))
+    if notes := _by_outcomes(views, lambda view: view.notes):
         yield Heading("Caps and adjustments")
-        yield Items(notes)
+        yield Items([opening + text for opening, texts in notes.items() for text in texts])
     origin = views[0].results["provenance"]
     programs = listed(f"{program} {version}" for program, version in origin["versions"].items())
     yield Heading("Software")
     yield Paragraph(f"The analysis used {programs}, with the random seed {origin['seed']}.")
 
 
-def _merged(views: list[View], write: Callable[[View], Iterable[str]]) -> list[str]:
-    """Each distinct paragraph once, opening with its outcomes unless it holds for all."""
+def _by_outcomes(views: list[View], write: Callable[[View], Iterable[str]]) -> dict[str, list[str]]:
+    """Each distinct text once, under the words that say which outcomes it is for: none if it is for all."""
     outcomes: dict[str, list[str]] = {}
     for view in views:
         for text in filter(None, write(view)):
-            outcomes.setdefault(text, []).append(f"“{view.outcome['name']}”")
-    return [
-        text if len(names) == len(views) else f"For {listed(names)}: {text}"
-        for text, names in outcomes.items()
-    ]
+            outcomes.setdefault(text, []).append(f"'{view.outcome['name']}'")
+    texts: dict[str, list[str]] = {}
+    for text, names in outcomes.items():
+        texts.setdefault("" if len(names) == len(views) else f"For {listed(names)}: ", []).append(text)
+    return dict(sorted(texts.items(), key=lambda item: item[0] != ""))
+
+
+def _paragraphs(texts: list[str]) -> list[str]:
+    """Short texts run together."""
+    paragraphs = texts[:1]
+    for text in texts[1:]:
+        if len(paragraphs[-1]) + len(text) <= PARAGRAPH_LENGTH:
+            paragraphs[-1] += f" {text}"
+        else:
+            paragraphs.append(text)
+    return paragraphs
 
 
 def _patients(view: View) -> Sentences:
     flow, names = view.outcome["cohort"]["flow"], view.outcome["candidate_predictors"]
     patients = f", from {counted(flow['patients'], 'patient')}" if flow["patients"] != flow["rows"] else ""
-    excluded = [f"{one['rows']:,}, {one['reason']}" for one in flow["excluded"]]
+    excluded = [f"{one['reason']} ({one['rows']:,})" for one in flow["excluded"]]
     yield f"The aim was to predict {view.target}."
     yield (
         f"Of {counted(flow['rows_in_file'], 'row')} in the data, {flow['rows']:,} were analysed{patients}."
-        + (f" The rows excluded were: {'; '.join(excluded)}." if excluded else "")
+        + (f" Rows were excluded for these reasons: {'; '.join(excluded)}." if excluded else "")
     )
     if view.outcome["kind"] == "time":
         competes = any(group["name"] == "competing event" for group in view.outcome["cohort"]["groups"])
@@ -66,8 +79,9 @@ def _patients(view: View) -> Sentences:
     if names:
         kept = stack["always_keep"] if (stack := view.outcome.get("stack")) else []
         yield (
-            f"The {'candidate ' if view.is_development else ''}predictors were {listed(names, 100)}, all assumed "
-            "known at the time of prediction." + (f" Always kept were {listed(kept)}." if kept else "")
+            f"The {'candidate ' if view.is_development else ''}predictors were {listed(names, 100)}, all "
+            "assumed known at the time of prediction."
+            + (f" The study forced {listed(kept)} to be kept." if kept else "")
         )
 
 
@@ -80,8 +94,8 @@ def _sample_size(view: View) -> Sentences:
 def _models(view: View) -> Sentences:
     if stack := view.outcome.get("stack"):
         yield (
-            "No row was excluded for a blank predictor: each model fills or uses blanks by rules learned from "
-            "its own training rows. Undeclared levels with fewer than five patients were pooled."
+            "No row was excluded for a blank predictor: each model fills or uses blanks by rules learned "
+            "from its own training rows. Undeclared levels with fewer than five patients were pooled."
         )
         yield from recipe_method(view, stack)
         if stack["dropped"]:
@@ -113,10 +127,10 @@ def _validation(view: View) -> Sentences:
     yield text
     if (centres := view.main["centres"]) and centres["pooled"]:
         yield (
-            f"Measures were pooled over the values of “{centres['column']}” by random-effects meta-analysis "
+            f"Measures were pooled over the values of '{centres['column']}' by random-effects meta-analysis "
             "(restricted maximum likelihood, with the Hartung–Knapp interval where that was wider)."
         )
-    if subgroups := [f"“{one['column']}”" for one in view.main["subgroups"]]:
+    if subgroups := [f"'{one['column']}'" for one in view.main["subgroups"]]:
         yield f"Performance was also estimated in subgroups of {listed(subgroups)}."
     for one in view.assessment["stability"]:
         source = "the validation folds" if one["source"] == "folds" else "bootstrap samples of the patients"
@@ -128,9 +142,7 @@ def _measures(view: View) -> Sentences:
     if not at["models"]:
         return
     measures = at["models"]["prediction"]["measures"]
-    parts = [
-        f"The measures were: {listed(TERMS[measure].title for measure in TERMS if measure in measures)}."
-    ]
+    parts = [f"The measures were {listed(TERMS[measure].name for measure in TERMS if measure in measures)}."]
     if view.outcome["kind"] == "time":
         parts.append("They were weighted by the inverse Kaplan–Meier probability of remaining uncensored.")
     if "auc" in measures and view.outcome["design"]["folds"] > 1:
@@ -142,9 +154,10 @@ def _measures(view: View) -> Sentences:
     if view.assessment["importance"]:
         parts.append("Predictors were ranked by held-out permutation importance, which is not causal.")
     yield " ".join(parts)
-    yield f"Intervals were computed from influence functions. {view.assessment['intervals'].get('measures', '')}"
+    yield "Intervals were computed from influence functions."
+    yield view.assessment["intervals"].get("measures", "")
     if found["gains"]:
         yield (
             f"The verdict rested on the paired 95% interval of one measure, fixed in advance: "
-            f"{TERMS[found['measure']].title}. A gain was claimed only where that interval excluded zero."
+            f"{TERMS[found['measure']].name}. A gain was claimed only where that interval excluded zero."
         )

@@ -2,7 +2,7 @@
 
 from sequela.reporting.charts.rows import Strip, forest_chart
 from sequela.reporting.charts.sheet import Axis
-from sequela.reporting.document import Blocks, Cell, Figure, Folded, Items, Paragraph, Table, row
+from sequela.reporting.document import Blocks, Cell, Figure, Folded, Paragraph, Table, row
 from sequela.reporting.numbers import TERMS, count_cell, glossary, is_estimated, measure_cell, number_cell
 from sequela.reporting.sections.formula import formula_blocks
 from sequela.reporting.sections.sample_size import is_large_enough
@@ -20,7 +20,14 @@ def opening(views: list[View]) -> Blocks:
     for number, view in enumerate(views, 1):
         yield verdict(view)
         if len(warnings := warnings_of(view)) > MOST_WARNINGS:
-            yield Folded("Warnings", [Items(warnings, "warning")])
+            table = Table(
+                f"outcome-{number}-warnings",
+                view.outcome["name"],
+                ["Warning"],
+                [*map(row, warnings)],
+                layout="words",
+            )
+            yield Folded("All the warnings", [table])
         use, stack = view.assessment["verdict"]["use"], view.outcome.get("stack")
         if stack and use and (formula := stack["formulas"].get(use)):
             name = f"{model_name(view, use)} for {view.outcome['name']}"
@@ -28,8 +35,7 @@ def opening(views: list[View]) -> Blocks:
             is_brief = len(views) == 1 and len(formula["terms"]) <= MOST_OPEN_TERMS
             yield from blocks if is_brief else [Folded(f"The formula of {name}", blocks)]
     yield Paragraph(
-        "Brackets hold 95% intervals. These are predictions, not causes: nothing here says what would "
-        "happen if a predictor were changed.",
+        "These are predictions, not causes: nothing here says what changing a predictor would do.",
         "aside",
     )
 

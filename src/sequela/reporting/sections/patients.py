@@ -94,10 +94,10 @@ def _outcome_summary(view: View, cohort: CohortFacts) -> str:
     summary = cohort["outcome"]
     if view.outcome["kind"] == "binary":
         events = [count_text(group["rows"]) for group in cohort["groups"] if group["name"] == "event"]
-        return f"The event occurred in {events[0] if events else 'none'} of {counted(cohort['flow']['rows'], 'row')}."
+        return f"The event occurred in {(events or ['none'])[0]} of {counted(cohort['flow']['rows'], 'row')}."
     parts = []
     if summary and summary["median"] is not None:
-        median = _median_cell(summary).full_text.replace("(", "(quartiles ")
+        median = _median_cells([summary])[0].full_text.replace("(", "(quartiles ")
         if view.is_risk:
             parts.append(
                 f"The median time to an event or censoring was {median} {view.outcome['time_unit']}."
@@ -119,7 +119,7 @@ def _lines(columns: Sequence[tuple[Characteristic, int]]) -> Iterator[Row]:
     first = columns[0][0]
     name = f"{first['column']}, {first['unit']}" if first["unit"] else first["column"]
     if all(one["summaries"] for one, _ in columns):
-        yield row(name, *(_median_cell(one["summaries"][group]) for one, group in columns))
+        yield row(name, *_median_cells([one["summaries"][group] for one, group in columns]))
     else:
         yield row(name, emphasis="group")
     shares = [{level["label"]: level["cells"][group] for level in one["levels"]} for one, group in columns]
@@ -131,16 +131,16 @@ def _lines(columns: Sequence[tuple[Characteristic, int]]) -> Iterator[Row]:
         yield row("Blank", *map(share_cell, blanks), emphasis="nested")
 
 
-def _median_cell(summary: Summary) -> Cell:
-    values = summary["median"], summary["lower_quartile"], summary["upper_quartile"]
-    decimals = decimals_for(*values)
-    while decimals and all(
-        value is None or round(value, decimals - 1) == round(value, decimals) for value in values
-    ):
+def _median_cells(summaries: list[Summary]) -> list[Cell]:
+    """Rounded alike, to the fewest decimals that keep three significant figures."""
+    triples = [(one["median"], one["lower_quartile"], one["upper_quartile"]) for one in summaries]
+    known = [value for triple in triples for value in triple if value is not None]
+    decimals = decimals_for(*known)
+    while decimals and all(round(value, decimals - 1) == round(value, decimals) for value in known):
         decimals -= 1
     # Without thousands separators, calendar years read as years.
-    median, lower, upper = (number(value, decimals).replace(",", "") for value in values)
-    return Cell(median, "" if values[0] is None else f"({lower} to {upper})")
+    texts = [[number(value, decimals).replace(",", "") for value in triple] for triple in triples]
+    return [Cell(median, "" if median == NO_VALUE else f"({low} to {high})") for median, low, high in texts]
 
 
 def missing_data(view: View) -> Blocks:
@@ -152,8 +152,8 @@ def missing_data(view: View) -> Blocks:
         return
     share = f"{missing['blank_cells']:.0%}" if missing["blank_cells"] else "under 1%"
     yield Paragraph(
-        f"Blanks occur in {counted(len(missing['columns']), 'predictor')}, and make up {share} of all predictor "
-        f"cells. Rows with no blank at all: {share_cell(missing['complete_rows']).full_text}."
+        f"Blanks occur in {counted(len(missing['columns']), 'predictor')}, and make up {share} of all "
+        f"predictor cells. Rows with no blank at all: {share_cell(missing['complete_rows']).full_text}."
     )
     rows = [row(column["column"], share_cell(column)) for column in missing["columns"]]
     yield Table("missing-data", "Blank cells", ["Predictor", "Blank"], rows, SMALL_COUNTS, most_rows=25)

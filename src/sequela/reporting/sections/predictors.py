@@ -33,13 +33,11 @@ def predictors(view: View) -> Blocks:
 
 def _importance(view: View) -> Blocks:
     ranked = view.assessment["importance"]
-    title = f"Rise in {TERMS[view.assessment['verdict']['measure']].title} when shuffled"
+    title = f"Rise in {TERMS[view.assessment['verdict']['measure']].name} when shuffled"
     top = ranked[:MOST_RANKED]
     strip = Strip(Axis(title), [one["loss_increase"] for one in top], reference=0)
-    note = (
-        "Each column is shuffled among held-out patients. Columns that carry the same information can each "
-        f"look unimportant. {view.assessment['intervals'].get('importance', '')}"
-    )
+    covers = view.assessment["intervals"].get("importance", "")
+    note = f"Each column is shuffled among held-out patients. {covers}"
     caption = "Permutation importance" + (
         f": the top {len(top)} of {len(ranked):,}" if len(ranked) > len(top) else ""
     )
@@ -77,9 +75,7 @@ def _effects(view: View) -> Figure:
 def _panel(effect: Effect, predicted: Axis) -> Plot | tuple[list[str], Strip]:
     curve = effect["curve"]
     if not effect["labels"]:
-        return Plot(
-            [Series("", curve, RECIPE_PEN, "band")], Axis(effect["unit"] or effect["column"]), predicted
-        )
+        return Plot([Series("", curve, RECIPE_PEN, "band")], Axis(effect["unit"] or ""), predicted)
     estimates: list[Estimate | str] = [
         Estimate(value=value, lower=lower, upper=upper)
         for value, lower, upper in zip(curve["y"], curve["lower"], curve["upper"], strict=True)

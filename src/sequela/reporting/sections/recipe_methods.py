@@ -24,9 +24,11 @@ def recipe_method(view: View, stack: StackFacts) -> Iterator[str]:
 def _auto(view: View, details: AutoDetails) -> Iterator[str]:
     titles = dict.fromkeys(one["title"] for one in details["candidates"])
     yield (
-        f"The stack was built from these candidates, at {details['effort']} effort: {listed(titles)}. Each was "
-        f"tuned by {details['inner_measure']} on {details['inner_folds']} shared inner folds, and their "
-        "out-of-fold predictions were blended with non-negative weights."
+        f"The stack was built from these candidates, at {details['effort']} effort: {listed(titles)}. Each "
+        f"was tuned by {details['inner_measure']} on {details['inner_folds']} shared inner folds, and their "
+        "out-of-fold predictions were blended with non-negative weights. Each member is the average of its "
+        "fits on those folds, and the blend's calibration slope was corrected on its out-of-fold "
+        "predictions."
         + (" A second layer was added, since it did clearly better." if details["second_layer"] else "")
         + (" Classes were not rebalanced." if view.is_risk else "")
     )
@@ -36,19 +38,23 @@ def _stacknet(details: StackNetDetails) -> Iterator[str]:
     families = [f"{family} ({', '.join(selectors)})" for family, selectors in details["families"].items()]
     titles = sorted(one["title"] for layer in details["layers"] for one in layer)
     yield (
-        "The stack followed the StackNet framework of Markus and others (2022). Blanks were filled with means "
-        "or commonest levels, categories were one-hot encoded, and columns were scaled to run from 0 to 1. "
-        f"Three families of selectors voted: {listed(families)}. A family kept a column that two of its "
-        "selectors chose, and a column was kept if two families kept it."
+        "The stack followed the StackNet framework of Markus and others (2022). Blanks were filled with "
+        "means or commonest levels, categories were one-hot encoded, and columns were scaled to run from 0 "
+        f"to 1. Three families of selectors voted: {listed(families)}. A family kept a column that two of "
+        "its selectors chose, and a column was kept if two families kept it."
     )
     yield (
-        f"The regressors ({listed(titles)}) were each tuned by RMSE over {counted(details['settings'], 'random setting')} "
-        f"on {details['inner_folds']} inner folds. The better half moved up a layer, where they also saw the others' "
-        "out-of-fold predictions, and stayed there only if they improved. The top layer was combined with "
-        "least-squares weights that are non-negative and sum to 1."
+        f"The regressors ({listed(titles)}) were each tuned by RMSE over "
+        f"{counted(details['settings'], 'random setting')} on {details['inner_folds']} inner folds. The "
+        "better half moved up a layer, where they also saw the others' out-of-fold predictions, and stayed "
+        "there only if they improved. The top layer was combined with least-squares weights that are "
+        "non-negative and sum to 1."
     )
     kept, layers = sum(vote["kept"] for vote in details["votes"]), len(details["layers"])
-    yield f"On all rows, {kept:,} of {len(details['votes']):,} encoded columns were kept, in {counted(layers, 'layer')}."
+    yield (
+        f"On all rows, the vote kept {kept:,} of {len(details['votes']):,} encoded columns, and the stack "
+        f"had {counted(layers, 'layer')}."
+    )
 
 
 def _pruned_stack(view: View, details: PrunedStackDetails) -> Iterator[str]:
@@ -58,17 +64,19 @@ def _pruned_stack(view: View, details: PrunedStackDetails) -> Iterator[str]:
     )
     weighted = " Patients censored before the horizon were allowed for by censoring weights."
     yield (
-        f"The classifiers ({listed(titles)}) were each tuned by AUC over up to {counted(details['settings'], 'random setting')}, "
-        f"on {counted(details['inner_repeats'], 'repeat')} of {details['inner_folds']} inner folds.{race} The rarer "
-        "class was upsampled to the size of the other within each training part, and never in held-out rows."
-        + (weighted if view.outcome["kind"] == "time" else "")
+        f"The classifiers ({listed(titles)}) were each tuned by AUC over up to "
+        f"{counted(details['settings'], 'random setting')}, on "
+        f"{counted(details['inner_repeats'], 'repeat')} of {details['inner_folds']} inner folds.{race} The "
+        "rarer class was upsampled to the size of the other within each training part, and never in "
+        "held-out rows." + (weighted if view.outcome["kind"] == "time" else "")
     )
     removed = [step["removed"] for step in details["removal"] if step["removed"]]
     yield (
-        f"While more than two classifiers remained and the highest correlation of {correlated(details)} exceeded "
-        f"{exact(details['threshold'])}, the one of that pair with the higher mean correlation was removed. On all "
-        f"rows, that removed {listed(removed)}. A logistic regression combined the out-of-fold probabilities of "
-        "the rest. It was fitted at the true event rate, so that its risks are not inflated by the upsampling."
+        f"While more than two classifiers remained and the highest correlation of {correlated(details)} "
+        f"exceeded {exact(details['threshold'])}, the one of that pair with the higher mean correlation was "
+        f"removed. On all rows, that removed {listed(removed)}. A logistic regression combined the "
+        "out-of-fold probabilities of the rest. It was fitted at the true event rate, so that its risks "
+        "are not inflated by the upsampling."
     )
 
 
@@ -85,4 +93,4 @@ def comparators(view: View) -> str:
     others = [
         words.get(model, title) for model, title in view.assessment["titles"].items() if model != "prediction"
     ]
-    return f"On the same patients, {view.subject} was compared with: {listed(others)}." if others else ""
+    return f"On the same patients, {view.subject} was compared with: {'; '.join(others)}." if others else ""

@@ -86,8 +86,8 @@ def _vote_row(vote: ColumnVotes, families: dict[str, list[str]]) -> Row:
 def pruned_stack_blocks(details: PrunedStackDetails) -> Blocks:
     members = [one["title"] for one in details["candidates"] if one["weight"] is not None]
     yield Paragraph(
-        f"Of {counted(len(details['candidates']), 'classifier')}, {listed(members)} stayed. The logit of the risk "
-        f"is {number(details['intercept'], 3)} plus each one's probability times its coefficient."
+        f"Of {counted(len(details['candidates']), 'classifier')}, {listed(members)} stayed. The logit of "
+        f"the risk is {number(details['intercept'], 3)} plus each one's probability times its coefficient."
     )
     yield _candidates(details["candidates"], "AUC", "Coefficient")
     if len(details["removal"][0]["names"]) > 1:
@@ -95,9 +95,9 @@ def pruned_stack_blocks(details: PrunedStackDetails) -> Blocks:
             "removal",
             "Correlations between the classifiers, step by step",
             removal_chart(details["removal"]),
-            f"Correlations of {correlated(details)}: warm is positive, cold negative, darker stronger. While the "
-            f"highest (outlined) exceeds {exact(details['threshold'])} and more than two classifiers remain, "
-            "the one of that pair that is more like the rest is removed.",
+            f"Correlations of {correlated(details)}: warm is positive, cold negative, darker stronger. "
+            f"While the highest (outlined) exceeds {exact(details['threshold'])} and more than two "
+            "classifiers remain, the one of that pair that is more like the rest is removed.",
         )
     yield from _ranked_importance(details)
 
@@ -114,12 +114,13 @@ def _ranked_importance(details: PrunedStackDetails) -> Blocks:
         for one in ranked
     ]
     note = (
-        f"The members' own importance {details['aggregate']}, weighted by the size of their coefficients. The knee "
-        f"comes after {counted(knee, 'predictor')}. The direction is that of a higher value in the plain logistic "
-        "regression; a category (grey) has none. It comes from the training rows, and is not causal."
+        f"The members' own importance {details['aggregate']}, weighted by the size of their coefficients. "
+        f"The knee comes after {counted(knee, 'predictor')}. The direction is that of a higher value in the "
+        "plain logistic regression; a category (grey) has none. It comes from the training rows, and is "
+        "not causal."
     )
     if len(details["model_free"]) > 1:
-        note += f" {listed(details['model_free'])} have no importance of their own, and all give the same ranking."
+        note += f" {listed(details['model_free'])} have no importance of their own, and share one ranking."
     if len(bars) > MOST_BARS:
         note += f" Only the first {MOST_BARS} of {len(bars):,} are drawn."
     caption = "Ranked importance"
@@ -149,7 +150,7 @@ def _candidates(candidates: Iterable[CandidateFacts], measure: str, weight: str)
     ]
     header = ["Candidate", weight, f"Inner {measure} (optimistic)", "Setting"]
     note = f"A dash marks a candidate with no direct part in the prediction. {OPTIMISTIC}"
-    return Table("candidates", "The candidates, fitted on all rows", header, rows, note, "words")
+    return Table("candidates", "The candidates", header, rows, note, "words")
 
 
 def _setting(setting: dict[str, Any]) -> str:

@@ -26,7 +26,7 @@ def sample_answer(view: View) -> Answer:
     text = opening + size_statement(view)
     if enough is False and view.is_development:
         text += " Expect another sample of this size to give a different model."
-    return Answer("Were there enough patients?", [text], "warning" if enough is False else "plain")
+    return Answer("Was the sample large enough?", [text], "warning" if enough is False else "plain")
 
 
 def size_statement(view: View) -> str:
@@ -38,8 +38,9 @@ def size_statement(view: View) -> str:
         )
     if view.is_risk and not view.is_development:
         return (
-            f"Of {count_text(at['rows'])} rows, {count_text(at['events'])} had the event{view.by(at['horizon'])}. "
-            f"A rule of thumb for testing a model asks for at least {EVENTS_TO_TEST} with it and as many without."
+            f"Of {count_text(at['rows'])} rows, {count_text(at['events'])} had the "
+            f"event{view.by(at['horizon'])}. A rule of thumb for testing a model asks for at least "
+            f"{EVENTS_TO_TEST} with it and as many without."
         )
     return f"There were {counted(size['patients'], 'patient')}. Judge that by the width of the intervals."
 

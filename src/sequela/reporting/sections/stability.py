@@ -19,8 +19,6 @@ def stability(view: View) -> Blocks:
         if one["spread"]["x"]:
             yield _spread(view, one)
         yield from _choices(one)
-    if view.assessment["stability"] and (covers := view.assessment["intervals"].get("stability")):
-        yield Paragraph(covers, "aside")
 
 
 def _movement(view: View, one: Stability) -> str:
@@ -30,12 +28,13 @@ def _movement(view: View, one: Stability) -> str:
     )
     refits = "validation folds" if one["source"] == "folds" else "bootstrap samples"
     crossings = "".join(
-        f" At {view.threshold(crossing['threshold'])}, a refit puts {crossing['share']:.0%} of patients on the other side."
+        f" At {view.threshold(crossing['threshold'])}, a refit puts {crossing['share']:.0%} of patients on "
+        "the other side."
         for crossing in one["reclassified"]
     )
     return (
-        f"Over the {one['refits']:,} {refits}, a patient's predicted {view.quantity}{view.by_last} moves by {mean} on "
-        f"average. For one patient in twenty it moves by {large} or more.{crossings}"
+        f"Over the {one['refits']:,} {refits}, a patient's predicted {view.quantity}{view.by_last} moves by "
+        f"{mean} on average. For one patient in twenty it moves by {large} or more.{crossings}"
     )
 
 
@@ -43,14 +42,16 @@ def _spread(view: View, one: Stability) -> Figure:
     curve = one["spread"]
     low, high = span([*curve["x"], *curve["lower"], *curve["upper"]])
     limits = (max(0, low), min(1, high)) if view.is_risk else (low, high)
-    reference = "mean of the refits" if one["source"] == "folds" else "final model"
+    reference = (
+        "Mean prediction of the refits" if one["source"] == "folds" else "The saved model's prediction"
+    )
     plot = Plot(
         [Series("Median of the refits", curve, RECIPE_PEN, "band")],
-        Axis(f"Prediction of the {reference}", view.is_risk, limits),
-        Axis("Prediction of a refit", view.is_risk),
+        Axis(reference, view.is_risk, limits),
+        Axis("A refit's prediction", view.is_risk),
         diagonal=True,
     )
-    note = "Shading holds the middle 95% of the refits' predictions. The narrower, the more stable."
+    note = f"The narrower the band, the more stable. {view.assessment['intervals'].get('stability', '')}"
     return Figure(
         f"stability-{one['source']}", "How far predictions move", line_chart(plot, beside_key=True), note
     )

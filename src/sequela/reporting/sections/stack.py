@@ -16,8 +16,9 @@ def stack(view: View) -> Blocks:
         return
     files = view.results["model_files"]
     yield Paragraph(
-        f"The saved stack{_file(files, 'prediction')} is the recipe “{facts['recipe']}” run once more, on all "
-        "rows. The sections above test the recipe, since this one fit has no patients left to be tested on."
+        f"The saved stack{_file(files, 'prediction')} is the recipe '{facts['recipe']}' run once more, on "
+        "all rows. The sections above test the recipe, since this one fit has no patients left to be "
+        "tested on."
     )
     yield from _recipe_blocks(facts)
     if facts["dropped"]:

@@ -1,4 +1,4 @@
-"""The plain answers that open the report. They word the verdict that validation reached, and decide nothing."""
+"""The plain answers that open the report, in words for the verdict that validation reached."""
 
 from collections.abc import Iterator
 
@@ -13,7 +13,7 @@ from sequela.reporting.numbers import (
     side_of,
 )
 from sequela.reporting.sections.sample_size import sample_answer
-from sequela.reporting.text import capitalised, counted, listed, sentence
+from sequela.reporting.text import capitalised, counted, listed
 from sequela.reporting.view import View
 from sequela.validation.facts import Estimate, Measure
 
@@ -35,8 +35,8 @@ _TILE_MEASURES: dict[str, tuple[Measure, ...]] = {
 
 
 def verdict(view: View) -> Verdict:
-    found, flow = view.assessment["verdict"], view.outcome["cohort"]["flow"]
-    advice = f" Use {model_name(view, found['use'])}." if view.is_development and found["use"] else ""
+    flow = view.outcome["cohort"]["flow"]
+    headline, is_useful = _headline(view)
     answers = [
         Answer("How well does it predict?", list(_performance(view))),
         _comparison(view),
@@ -48,9 +48,10 @@ def verdict(view: View) -> Verdict:
     ]
     return Verdict(
         title=view.outcome["name"],
-        subtitle=f"Predicts {view.target} · {counted(flow['patients'], 'patient')} · tested by {view.design}",
-        headline=sentence(f"{view.subject} {_FINDINGS[found['code']]}") + advice,
-        tone="plain" if found["use"] else "warning",
+        subtitle=f"Predicts {view.target}. Studied in {counted(flow['patients'], 'patient')}.",
+        headline=headline,
+        tone="plain" if is_useful else "warning",
+        tiles_caption=f"{capitalised(view.subject)}, tested by {view.design}, with 95% intervals:",
         tiles=_tiles(view),
         answers=[answer for answer in answers if answer.sentences],
     )
@@ -58,6 +59,23 @@ def verdict(view: View) -> Verdict:
 
 def model_name(view: View, model: str) -> str:
     return MODEL_NAMES.get(model, view.subject)
+
+
+def _headline(view: View) -> tuple[str, bool]:
+    """The finding in a line, and whether any model is shown to be of use."""
+    found, recipe, subject = (
+        view.assessment["verdict"],
+        view.main["models"].get("prediction"),
+        capitalised(view.subject),
+    )
+    if recipe and recipe["ranking_only"] and is_estimated(recipe["measures"], view.lead_measure):
+        beats_chance = side_of(recipe["measures"][view.lead_measure], 0.5 if view.is_risk else 0) > 0
+        return (
+            f"{subject} {'ranks' if beats_chance else 'is not shown to rank'} patients better than chance.",
+            beats_chance,
+        )
+    advice = f" Use {model_name(view, found['use'])}." if view.is_development and found["use"] else ""
+    return f"{subject} {_FINDINGS[found['code']]}.{advice}", found["use"] is not None
 
 
 def _tiles(view: View) -> list[Tile]:
@@ -120,11 +138,11 @@ def _comparison(view: View) -> Answer:
     opening = {1: "Yes.", 0: "Not shown.", -1: "No, it did worse."}[side_of(gain, 0)]
     term = TERMS[found["measure"]]
     several = sum(at["status"] == "estimated" for at in view.assessment["performance"]) > 1
-    error = f"{term.title}{', averaged over the horizons' if several else ''}"
+    error = f"{term.name}{', averaged over the horizons' if several else ''}"
     loss = number(found["loss"]["value"], term.rounding)
     text = f"{opening} Its error ({error}) was {loss}, and its gain over {MODEL_NAMES[rival]} {_gain(gain)}."
     if side_of(gain, 0) == 0 and None not in (gain["lower"], gain["upper"]):
-        text += " An interval that includes zero leaves room for no gain at all."
+        text += " That interval includes zero."
     return Answer(question, [text])
 
 
@@ -148,7 +166,7 @@ def _choice(view: View) -> Answer:
     measures = view.main["models"][use]["measures"] if use in view.main["models"] else {}
     if is_estimated(measures, view.lead_measure):
         lead = measure_cell(measures, view.lead_measure).full_text
-        text += f" Its own {TERMS[view.lead_measure].title} is {lead}."
+        text += f" Its own {TERMS[view.lead_measure].name} is {lead}."
     return Answer(question, [text])
 
 
@@ -159,7 +177,8 @@ def warnings_of(view: View) -> list[str]:
             found.append(f"Performance{view.by(at['horizon'])} could not be estimated: {at['status']}.")
     if (stack := view.outcome.get("stack")) and stack["keeps_rows"]:
         found.append(
-            f"The stack's file holds patients' rows, in {listed(stack['keeps_rows'])}. Guard it like the data."
+            f"The stack's file holds patients' rows, in {listed(stack['keeps_rows'])}. Guard it like the "
+            "data."
         )
     return found
 
@@ -167,7 +186,9 @@ def warnings_of(view: View) -> list[str]:
 def _warnings(view: View) -> Answer:
     found = warnings_of(view)
     if len(found) > MOST_WARNINGS:
-        found[MOST_WARNINGS - 1 :] = [f"All {count_text(len(found))} are in the report, under “Warnings”."]
+        found[MOST_WARNINGS - 1 :] = [
+            f"The report lists all {count_text(len(found))} warnings below its verdict."
+        ]
     return Answer("Warnings", found, "warning")
 
 
@@ -178,8 +199,8 @@ def _adjustments(view: View) -> Answer:
     if stack and stack["dropped"]:
         parts.append(f"Dropped because they failed: {listed(stack['dropped'])}.")
     if notes := len(view.notes):
-        parts.append(f"{counted(notes, 'note')} on caps and adjustments: see “Methods”.")
-    return Answer("What was left out or capped?", [" ".join(parts)] if parts else [])
+        parts.append(f"The report's methods hold {counted(notes, 'note')} on caps and adjustments.")
+    return Answer("What was left out?", [" ".join(parts)] if parts else [])
 
 
 def _predictors(view: View) -> Answer:

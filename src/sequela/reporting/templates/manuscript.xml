@@ -53,6 +53,7 @@
 {{ paragraph(block.title, "Heading2") }}
 {{ paragraph(block.subtitle) }}
 {{ paragraph(block.headline) }}
+{% if block.tiles %}{{ paragraph(block.tiles_caption) }}{% endif %}
 {% for tile in block.tiles %}{{ paragraph("%s: %s" % (tile.label, tile.value.full_text), "ListBullet") }}{% endfor %}
 {% for answer in block.answers %}
 {{ paragraph(answer.question, "Heading3") }}
