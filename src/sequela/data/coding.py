@@ -1,0 +1,175 @@
+"""From one column's cells to numbers, by the column dictionary alone: no cell affects another."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from sequela.core.arrays import Bools, Floats, Ints32
+from sequela.data.columns import Column
+from sequela.data.reading.cells import Cells
+from sequela.data.reading.dates import decimal_years, read_date
+from sequela.data.reading.numbers import AmbiguousError, UnreadableError, bare_number, read_number
+from sequela.data.reading.spelling import PLAIN_NUMBER, as_text, is_placeholder, label_key
+
+Kind: TypeAlias = Literal["declared", "placeholder", "bound", "new label", "unreadable", "ambiguous"]
+UNREAD: tuple[Kind, ...] = ("unreadable", "ambiguous")
+
+
+class Remark(NamedTuple):
+    """What was untidy about one spelling."""
+
+    kind: Kind
+    text: str
+    reason: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    values: Floats
+    """As `Column` describes, but a date is in days. NaN where blank or unreadable."""
+    remarks: dict[int, Remark]
+    index: Ints32
+    """Each row's key in `remarks`, if it has one."""
+
+    def remarked(self, *kinds: Kind) -> Bools:
+        keys = [key for key, remark in self.remarks.items() if remark.kind in kinds]
+        return np.isin(self.index, keys) if keys else np.zeros(len(self.index), dtype=bool)
+
+    def remarks_by_row(self, *kinds: Kind) -> Iterator[tuple[int, Remark]]:
+        if self.remarks:
+            rows = np.flatnonzero(self.remarked(*kinds))
+            yield from zip(
+                rows.tolist(), map(self.remarks.__getitem__, self.index[rows].tolist()), strict=True
+            )
+
+    def as_predictor(self, column: Column) -> Floats:
+        return decimal_years(self.values) if column.type == "date" else self.values
+
+
+class Declarations:
+    """A column's missing codes, recodings and meaning of blank, applied to one cell's text."""
+
+    def __init__(self, column: Column, labels: dict[str, str]) -> None:
+        self._column, self._labels = column, labels
+        self._missing = {label_key(code) for code in column.missing}
+        self._recode = {label_key(old): new for old, new in column.recode.items()}
+
+    def __call__(self, text: str) -> str | None:
+        """The text to read in its place, or None for a declared missing code."""
+        if not text:
+            return self._column.blank or ""
+        if not (self._missing or self._recode):
+            return text
+        if text in self._column.levels and self._column.declared_levels and text not in self._column.missing:
+            return self._column.recode.get(text, text)
+        spellings = [text, self._labels.get(text, text)]
+        if any(label_key(spelling) in self._missing for spelling in spellings):
+            return None
+        for spelling in spellings:
+            new = self._column.recode.get(spelling, self._recode.get(label_key(spelling)))
+            if new is not None:
+                return new or None
+        return text
+
+    def numbers(self) -> list[str]:
+        """The plain numbers that do not stand for themselves."""
+        labelled = [
+            code for code, label in self._labels.items() if is_placeholder(label) or self(code) != code
+        ]
+        return [key for key in (*self._missing, *self._recode, *labelled) if PLAIN_NUMBER.fullmatch(key)]
+
+
+def code_cells(cells: Cells, column: Column) -> Coded:
+    declared = Declarations(column, cells.labels)
+    if column.type == "number":
+        return _code_numbers(cells, column, declared)
+    values, index = cells.distinct
+    read = _read_date if column.type == "date" else _read_label
+    codes, remarks = [], {}
+    for place, value in enumerate(values):
+        text = declared(as_text(value))
+        code, remark = read(text, column, cells.labels) if text else _blank(text, as_text(value))
+        codes.append(code)
+        if remark:
+            remarks[place] = remark
+    return Coded(np.array(codes, dtype=float)[index], remarks, index)
+
+
+def find_level(label: str, levels: tuple[str, ...]) -> int | None:
+    """The level spelled so, or the only one that differs from the label just in spelling."""
+    exact, by_key = _level_codes(levels)
+    return exact.get(label, by_key.get(label_key(label)))
+
+
+@lru_cache(maxsize=1024)
+def _level_codes(levels: tuple[str, ...]) -> tuple[dict[str, int], dict[str, int]]:
+    keys = [label_key(level) for level in levels]
+    counts = Counter(keys)
+    exact = {level: code for code, level in enumerate(levels)}
+    return exact, {key: code for code, key in enumerate(keys) if counts[key] == 1}
+
+
+def _code_numbers(cells: Cells, column: Column, declared: Declarations) -> Coded:
+    numbers, words, index = (
+        cells.split_by_value(read_text=False) if column.number_style == "1.234,5" else cells.split
+    )
+    for code in declared.numbers():
+        index = np.where(numbers == float(code), np.int32(len(words)), index)
+        words = [*words, code]
+    if not words:
+        return Coded(numbers, {}, index)
+    read = [_read_number(word, column, declared, cells.labels) for word in words]
+    values = np.where(index < 0, numbers, np.array([value for value, _ in read])[index])
+    return Coded(values, {place: remark for place, (_, remark) in enumerate(read) if remark}, index)
+
+
+def _blank(text: str | None, original: str) -> tuple[float, Remark | None]:
+    return math.nan, Remark("declared", original) if text is None else None
+
+
+def _read_number(
+    word: str, column: Column, declared: Declarations, labels: dict[str, str]
+) -> tuple[float, Remark | None]:
+    text = declared(word)
+    if not text:
+        return _blank(text, word)
+    if text == word and is_placeholder(labels.get(text, text)):
+        return math.nan, Remark("placeholder", labels.get(text, text))
+    bare, is_bound = bare_number(text, column.unit)
+    try:
+        number = read_number({"true": "1", "false": "0"}.get(bare.lower(), bare), column.number_style)
+    except UnreadableError as error:
+        return _unread(text, error)
+    if text == word and not is_bound and declared(as_text(number)) is None:  # Such as 99,9 for the code 99.9.
+        return _blank(None, word)
+    return number, Remark("bound", text) if is_bound else None
+
+
+def _read_date(text: str, column: Column, _: dict[str, str]) -> tuple[float, Remark | None]:
+    if is_placeholder(text):
+        return math.nan, Remark("placeholder", text)
+    try:
+        return read_date(text, column.date_order), None
+    except UnreadableError as error:
+        return _unread(text, error)
+
+
+def _read_label(text: str, column: Column, labels: dict[str, str]) -> tuple[float, Remark | None]:
+    label = labels.get(text, text)
+    for spelling in (label, text):
+        if (code := find_level(spelling, column.levels)) is not None:
+            return code, None
+    if is_placeholder(label, among_labels=True):
+        return math.nan, Remark("placeholder", label)
+    return len(column.levels) if column.type == "category" else math.nan, Remark("new label", label)
+
+
+def _unread(text: str, error: UnreadableError) -> tuple[float, Remark]:
+    return math.nan, Remark(
+        "ambiguous" if isinstance(error, AmbiguousError) else "unreadable", text, str(error)
+    )

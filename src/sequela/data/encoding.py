@@ -1,0 +1,125 @@
+"""Coding new patients by a model's column dictionary, with an account of each row."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sequela.core.arrays import Bools, Floats
+from sequela.core.errors import InputError
+from sequela.data.coding import UNREAD, Coded, code_cells
+from sequela.data.columns import Column
+from sequela.data.reading.spelling import as_text, quoted
+from sequela.data.reading.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    x: Floats
+    """Rows × columns, in C order. A cell that caused a refusal is NaN."""
+    notes: list[str]
+    """For each row, what was done about its untidy cells; "" if nothing."""
+    refused: Bools
+    problems: dict[int, dict[str, str]]
+    """Refused row, from 0 → column name → what is wrong there."""
+
+
+def encode(table: Table, columns: Sequence[Column]) -> Encoded:
+    """Code each row from its own cells alone. An absent column is an `InputError` that names it."""
+    _require(table, columns)
+    by_column = np.empty((len(columns), table.rows))
+    remarks: dict[int, list[str]] = defaultdict(list)
+    problems: dict[int, dict[str, str]] = defaultdict(dict)
+    for j, column in enumerate(columns):
+        coded = code_cells(table.cells(column.name), column)
+        by_column[j] = coded.as_predictor(column)
+        if coded.remarks:
+            _report_remarks(coded, column, remarks, problems)
+    x = np.ascontiguousarray(by_column.T)
+
+    for row, j in _cells_outside(x, [column.range for column in columns]):
+        problems[row][columns[j].name] = f"{columns[j].name}: {outside_range(x[row, j], columns[j])}."
+        x[row, j] = np.nan
+    for row, j in _cells_outside(x, [_plausible(column) for column in columns]):
+        remarks[row].append(_unusual(x[row, j], columns[j]))
+
+    notes = _blank_notes(np.isnan(x), columns)
+    for row, sentences in remarks.items():
+        notes[row] = " ".join([*sentences, notes[row]]).rstrip()
+    refused = np.zeros(table.rows, dtype=bool)
+    for row, reasons in problems.items():
+        refused[row] = True
+        notes[row] = " ".join(["No prediction.", *reasons.values()])
+    return Encoded(x, notes, refused, dict(sorted(problems.items())))
+
+
+def outside_range(value: float, column: Column) -> str:
+    assert column.range is not None
+    return f"{as_text(float(value))} is outside the declared range of {_span(column.range)}"
+
+
+def _require(table: Table, columns: Sequence[Column]) -> None:
+    table.require(column.name for column in columns)
+    claimed: dict[str | None, str] = {}
+    for column in columns:
+        if (other := claimed.setdefault(table.find(column.name), column.name)) != column.name:
+            raise InputError(
+                f"The data has only one of the columns {quoted(other)} and {quoted(column.name)}."
+            )
+
+
+def _report_remarks(
+    coded: Coded, column: Column, remarks: dict[int, list[str]], problems: dict[int, dict[str, str]]
+) -> None:
+    for row, (kind, text, reason) in coded.remarks_by_row("bound", "new label", *UNREAD):
+        cell = f"{column.name}: {quoted(text)}"
+        if kind in UNREAD:
+            problems[row][column.name] = f"{cell} {reason}."
+        elif kind == "bound":
+            remarks[row].append(f"{cell} was read as {as_text(float(coded.values[row]))}.")
+        else:
+            treatment = "any other label" if column.type == "category" else "blank"
+            remarks[row].append(f"{cell} is a new or rare level, and was treated as {treatment}.")
+
+
+def _cells_outside(x: Floats, spans: list[tuple[float, float] | None]) -> list[list[int]]:
+    if not any(spans):
+        return []
+    low, high = np.array([span or (-np.inf, np.inf) for span in spans]).T
+    return np.argwhere((x < low) | (x > high)).tolist()
+
+
+def _plausible(column: Column) -> tuple[float, float] | None:
+    """The usual range widened by half its length on each side; a rare 1 among zeros is still plausible."""
+    if column.usual is None:
+        return None
+    low, high = column.usual
+    margin = (high - low) / 2 or 1.0
+    return low - margin, high + margin
+
+
+def _unusual(value: float, column: Column) -> str:
+    assert column.usual is not None
+    return f"{column.name}: {value:g} is far outside the usual range of {_span(column.usual)}; check it."
+
+
+def _span(span: tuple[float, float]) -> str:
+    return " to ".join(as_text(float(end)) for end in span)
+
+
+def _blank_notes(blank: Bools, columns: Sequence[Column]) -> list[str]:
+    """One sentence for each pattern of blanks, since many rows share one."""
+    notes = [""] * len(blank)
+    rows = np.flatnonzero(blank.any(axis=1))
+    if not len(rows):
+        return notes
+    names = [column.name + ("" if column.had_blanks else " (never blank in training)") for column in columns]
+    packed = np.packbits(blank[rows], axis=1)
+    sentences: dict[bytes, str] = {}
+    for row, pattern in zip(rows.tolist(), packed.view(f"V{packed.shape[1]}").ravel().tolist(), strict=True):
+        if pattern not in sentences:
+            blanks = ", ".join([names[j] for j in blank[row].nonzero()[0].tolist()])
+            sentences[pattern] = f"Blank, and treated as unknown: {blanks}."
+        notes[row] = sentences[pattern]
+    return notes

@@ -1,0 +1,105 @@
+"""Cells that arrive in Arrow arrays: from delimited text, Parquet and frames."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sequela.core.arrays import Bools
+from sequela.data.reading.cells import Cells, Distinct, Split, cells_of_numbers, split_of_numbers
+from sequela.data.reading.spelling import PLAIN_NUMBER, as_text, as_value
+
+_FEW = 64
+
+
+class ArrowCells(Cells):
+    def __init__(self, array: Any) -> None:
+        super().__init__(array)
+        self._array = array
+
+    @cached_property
+    def distinct(self) -> Distinct:
+        values, index = _dictionary(self._array)
+        return Distinct([as_value(value) for value in values.to_pylist()], index)
+
+    @cached_property
+    def split(self) -> Split:
+        if not _is_text(self._array.type):
+            return self.split_by_value(read_text=True)
+        if (numbers := _all_numbers(self._array)) is not None:
+            return split_of_numbers(numbers)
+        values, index = _dictionary(self._array)
+        trimmed = pc.utf8_trim_whitespace(values)
+        plain = pc.match_substring_regex(trimmed, f"^(?:{PLAIN_NUMBER.pattern})$")
+        numbers = np.full(len(values), np.nan)
+        numbers[_floats(plain) == 1] = _floats(trimmed.filter(plain))
+        # Whatever Arrow did not read takes the path of any other cell, so that the two cannot disagree.
+        others = ~np.isfinite(numbers)
+        rest = Cells(values.filter(_mask(others)).to_pylist()).split
+        places = np.full(len(values), -1, dtype=np.int32)
+        numbers[others], places[others] = rest.numbers, rest.index
+        return Split(numbers[index], rest.words, places[index])
+
+    def at(self, row: int) -> str:
+        return as_text(as_value(self._array[row].as_py()))
+
+    def take(self, rows: Bools) -> Cells:
+        return ArrowCells(self._array.filter(_mask(rows)))
+
+
+def cells_of_arrow(array: Any) -> Cells:
+    if isinstance(array, pa.ChunkedArray):
+        array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+    if pa.types.is_dictionary(array.type):
+        return cells_of_arrow(array.dictionary_decode())
+    if pa.types.is_string_view(array.type):
+        return ArrowCells(array.cast(pa.large_string()))
+    if pa.types.is_floating(array.type):
+        return cells_of_numbers(_floats(array))
+    if pa.types.is_integer(array.type) and not array.null_count:
+        return cells_of_numbers(np.from_dlpack(array))
+    if pa.types.is_nested(array.type) or pa.types.is_null(array.type):
+        return Cells(array.to_pylist())
+    return ArrowCells(array)
+
+
+def _is_text(kind: Any) -> bool:
+    return pa.types.is_string(kind) or pa.types.is_large_string(kind)
+
+
+def _dictionary(array: Any) -> tuple[Any, np.ndarray]:
+    encoded = array.dictionary_encode(null_encoding="encode")
+    return encoded.dictionary, np.from_dlpack(encoded.indices)
+
+
+def _all_numbers(array: Any) -> np.ndarray | None:
+    try:
+        if len(array) > 16 * _FEW:  # A cast that fails is slow, so a long column is tried on its first cells.
+            _floats(array[:_FEW])
+        numbers = _floats(array)
+    except pa.ArrowInvalid:
+        return None
+    return numbers if np.count_nonzero(np.isfinite(numbers)) == len(array) - array.null_count else None
+
+
+def _floats(array: Any) -> np.ndarray:
+    """Floats with NaN for null. Arrow's own conversions to and from NumPy import pandas, which is slow."""
+    floats = array.cast(pa.float64())
+    if not len(floats):
+        return np.empty(0)
+    validity, data = floats.buffers()
+    rows = slice(floats.offset, floats.offset + len(floats))
+    numbers = np.frombuffer(data, float, rows.stop)[rows]
+    if not floats.null_count:
+        return numbers
+    return np.where(
+        np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")[rows], numbers, np.nan
+    )
+
+
+def _mask(flags: np.ndarray) -> Any:
+    return pa.Array.from_buffers(
+        pa.bool_(), len(flags), [None, pa.py_buffer(np.packbits(flags, bitorder="little"))]
+    )

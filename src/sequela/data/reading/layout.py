@@ -1,0 +1,129 @@
+"""Finding the table among the titles, comments, units, totals and empty rows around it."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+import numpy as np
+
+from sequela.core.arrays import Bools
+from sequela.core.errors import InputError
+from sequela.data.reading.cells import Cells
+from sequela.data.reading.dates import is_date
+from sequela.data.reading.numbers import bare_number, is_number
+from sequela.data.reading.spelling import as_text, as_value, counted, is_placeholder
+from sequela.data.reading.table import Table
+
+HEAD_ROWS = 100
+"""The header lies within this many rows of the top."""
+_COLUMNS_JUDGED = 200
+_FOOT_ROWS = 10
+_SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average|median|sd)( \(.*\))?:?|合計|總計|平均", re.I)
+_FOOTNOTE = re.compile(r"[#*†`(].*|\S+ \S+ \S.*|\w+: .*")
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    row: int
+    first_data_row: int
+    notes: list[str]
+
+
+def find_header(head: Sequence[Sequence[object]]) -> Header:
+    """The header is the row with the most words that are its own: neither values nor repeated below."""
+    rows = [_texts(row[:_COLUMNS_JUDGED]) for row in head]
+    filled = [i for i, row in enumerate(rows) if any(row)]
+    if not filled:
+        raise InputError("The data is empty: it has no header and no rows.")
+    columns = list(zip_longest(*rows, fillvalue=""))
+    body = filled[len(filled) // 2 :]
+    used = [j for j, column in enumerate(columns) if any(column[i] for i in body)]
+    last_seen = [{text: i for i, text in enumerate(column)} for column in columns]
+
+    def merit(i: int) -> tuple[bool, int, bool, bool, int]:
+        # A frame's index is saved under an empty first header, which should not count against its row.
+        cells = {j: columns[j][i] or ("index" if j == 0 and len(used) > 2 else "") for j in used}
+        words = {text for j, text in cells.items() if _is_word(text) and last_seen[j].get(text, i) == i}
+        is_full = 2 * sum(map(bool, cells.values())) > len(used)
+        return is_full, len(words), not rows[i][0].startswith("#"), i + 1 in filled, -i
+
+    best = max(_candidates(rows, filled, len(used)), key=merit)
+    notes = [f"Skipped {counted(filled.index(best), 'line')} above the header."] if best != filled[0] else []
+    below = filled[filled.index(best) + 1 :]
+    if below and _holds_units(columns, below[0], below[1:]):
+        notes.append("Skipped a row of units or descriptions below the header.")
+        return Header(_texts(head[best]), best, below[0] + 1, notes)
+    return Header(_texts(head[best]), best, best + 1, notes)
+
+
+def table_under(header: Header, columns: Sequence[Cells], notes: Sequence[str] = ()) -> Table:
+    """The table without the rows that are no patient's, and without columns that have no name or cell."""
+    named = [
+        (name or f"column {j}", cells)
+        for j, (name, cells) in enumerate(zip(header.names, columns, strict=True), 1)
+        if name or not cells.empty().all()
+    ]
+    names, columns = [name for name, _ in named], [cells for _, cells in named]
+    outside, foot_notes = _rows_outside_table(columns, len(columns[0]))
+    if outside.any():
+        columns = [cells.take(~outside) for cells in columns]
+    return Table.of(names, columns, len(columns[0]), [*notes, *header.notes, *foot_notes])
+
+
+def _rows_outside_table(columns: Sequence[Cells], rows: int) -> tuple[Bools, list[str]]:
+    """The empty rows, and the totals and footnotes at the end, with a note on the latter."""
+    outside = np.ones(rows, dtype=bool)
+    for cells in columns:
+        if not outside.any():
+            break
+        outside &= cells.empty()
+    notes = []
+    for row in np.flatnonzero(~outside)[: -_FOOT_ROWS - 1 : -1].tolist():
+        first, *others = [text for cells in columns[:_COLUMNS_JUDGED] if (text := cells.at(row))] or [""]
+        is_total = _SUMMARY.fullmatch(first) and all(map(is_number, others))
+        is_footnote = not others and len(columns) > 2 and _FOOTNOTE.fullmatch(columns[0].at(row))
+        if not (is_total or is_footnote) or _recurs(first, columns[0], row):
+            break
+        outside[row] = True
+        notes = ["Skipped totals or footnotes below the table."]
+    return outside, notes
+
+
+def _candidates(rows: list[list[str]], filled: list[int], width: int) -> list[int]:
+    """The rows down to where the data has plainly begun: three wide rows on end that hold values."""
+    run = 0
+    for place, i in enumerate(filled):
+        texts = [text for text in rows[i] if text]
+        is_data = len(texts) > max(width // 2, 2) and not all(map(_is_word, texts)) and texts[0][0] != "#"
+        run = run + 1 if is_data else 0
+        if run == 3:
+            return filled[: place - 1]
+    return filled[:-1] or filled
+
+
+def _holds_units(columns: list[tuple[str, ...]], row: int, below: list[int]) -> bool:
+    over_numbers = [
+        column[row]
+        for column in columns
+        if (values := [column[i] for i in below[:20] if column[i]]) and not any(map(_is_word, values))
+    ]
+    kinds = Counter(_is_word(text) for text in over_numbers if text and not is_placeholder(text))
+    return len(below) > 2 and kinds[True] >= 2 and not kinds[False]
+
+
+def _recurs(text: str, cells: Cells, row: int) -> bool:
+    """`Total` is also a kind of surgery."""
+    return any(cells.at(above) == text for above in range(max(row - HEAD_ROWS, 0), row))
+
+
+def _is_word(text: str) -> bool:
+    return bool(text) and not (
+        is_number(bare_number(text)[0]) or is_date(text) or is_placeholder(text, among_labels=True)
+    )
+
+
+def _texts(row: Sequence[object]) -> list[str]:
+    return [as_text(as_value(cell)) for cell in row]

@@ -1,0 +1,1 @@
+"""Columns and values that are probably not what they seem."""

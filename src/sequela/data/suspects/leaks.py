@@ -1,0 +1,207 @@
+"""Columns that give the outcome away.
+
+An honest predictor can be strong, so the bar is high: a column must all but reproduce the outcome, or mark a
+sizeable group in which the outcome is certain although nothing else about those patients is extreme.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from sequela.core.arrays import Bools, Floats, Ints
+from sequela.data.columns import Column
+from sequela.data.outcomes import CENSORED, COMPETING, EVENT, Outcome, TimeToEvent
+
+COPY = "it looks like a copy of the outcome, or is derived from it"
+_COPY_AUC, _COPY_AUC_OF_TWO_VALUES, _COPY_CORRELATION, _STRIKING = 0.99, 0.97, 0.98, 0.95
+_PURE = 0.97
+_FEW_VALUES = 10
+_MOST_WITNESSES = 100
+
+
+class Finding(NamedTuple):
+    reason: str
+    is_leak: bool = True
+    """False for what deserves a look but may well be honest."""
+
+
+class _Values(NamedTuple):
+    """A column's distinct values in order, then blank."""
+
+    index: Ints
+    counts: Ints
+    is_category: bool
+
+    @classmethod
+    def of(cls, values: Floats, is_category: bool = False) -> "_Values":
+        distinct, index = np.unique(values, return_inverse=True)
+        return cls(
+            index, np.bincount(index, minlength=len(distinct) + (not np.isnan(distinct[-1]))), is_category
+        )
+
+    @property
+    def filled(self) -> Bools:
+        return self.index < len(self.counts) - 1
+
+    def ranks(self) -> Floats:
+        return (np.cumsum(self.counts) - self.counts / 2)[self.index]
+
+
+class _Cases(NamedTuple):
+    """A yes/no question that the outcome answers."""
+
+    who: str
+    is_case: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class LeakScreen:
+    """Judges the columns of one cohort, which should hold each patient once."""
+
+    columns: list[Column]
+    values: list[Floats]
+    outcome: Outcome
+
+    def finding(self, j: int) -> Finding | None:
+        values = _Values.of(self.values[j], self.columns[j].type == "category")
+        findings = [found for cases in self._cases for found in self._against_cases(j, values, cases)]
+        if self._measured:
+            findings += _against_measure(values, *self._measured)
+        return max(findings, key=lambda found: found.is_leak, default=None)
+
+    @cached_property
+    def _cases(self) -> list[_Cases]:
+        if not self.outcome.is_risk:
+            return []
+        status = self.outcome.observed
+        cases = [_Cases("patients with the event", (status == EVENT) * 1.0)]
+        if isinstance(self.outcome, TimeToEvent):
+            if (status == COMPETING).any():
+                cases.append(_Cases("patients with a competing event", (status == COMPETING) * 1.0))
+                cases.append(_Cases("patients who were not censored", (status != CENSORED) * 1.0))
+            cases.append(_Cases("patients with the event by the horizon", self.outcome.targets[:, -1]))
+        return [each for each in cases if 0 < each.is_case.sum() < len(status)]
+
+    @cached_property
+    def _measured(self) -> tuple[Floats, Bools] | None:
+        """The ranks of the score or time, and the rows in which it was observed rather than censored."""
+        if isinstance(self.outcome, TimeToEvent):
+            return _Values.of(self.outcome.time).ranks(), self.outcome.observed != CENSORED
+        observed = self.outcome.observed
+        return None if self.outcome.is_risk else (_Values.of(observed).ranks(), np.ones(len(observed), bool))
+
+    def _against_cases(self, j: int, values: _Values, cases: _Cases) -> Iterator[Finding]:
+        rows = values.counts
+        hits = np.bincount(values.index, cases.is_case, len(rows))
+        total, rate = hits.sum(), hits.sum() / rows.sum()
+        filled, filled_hits = rows[:-1].sum(), hits[:-1].sum()
+        if filled_hits >= _PURE * filled and filled_hits * math.log(rate) < math.log(1e-5):
+            yield Finding(f"it is filled in only for {cases.who}")
+        if filled_hits <= 0.01 * total and filled > 0.3 * rows.sum() and filled * rate > 20:
+            yield Finding(f"it is never filled in for {cases.who}")
+
+        auc = _auc(hits[:-1], rows[:-1], values.is_category)
+        if auc >= (_COPY_AUC_OF_TWO_VALUES if len(rows) == 3 else _COPY_AUC):
+            yield Finding(COPY)
+        elif auc >= _STRIKING:
+            yield Finding(f"it alone separates {cases.who} from the others with an AUC of {auc:.2f}", False)
+
+        for group in _groups_of_cases(values, hits):
+            size = cases.is_case[group].sum()
+            if size * math.log(rate) < math.log(1e-6):
+                is_unexplained = size >= 0.1 * total and self._log_chance(j, group, cases) < math.log(1e-9)
+                is_leak = size >= 0.5 * total or is_unexplained
+                yield Finding(f"it marks a sizeable group made up of {cases.who} alone", bool(is_leak))
+
+    def _log_chance(self, j: int, group: Bools, cases: _Cases) -> float:
+        """How likely so many cases are in the group, by the other column that best foresees them.
+
+        Distant metastasis may always recur, but those patients also have the worst nodes and stage.
+        The rates come from the rows outside the group.
+        """
+        rate = (cases.is_case[~group].sum() + 1) / (np.count_nonzero(~group) + 2)
+        best = rate
+        for k in range(min(len(self.columns), _MOST_WITNESSES)):
+            if k != j:
+                witness = _Values.of(self.values[k], self.columns[k].type == "category")
+                is_coarse = witness.is_category or len(witness.counts) <= _FEW_VALUES
+                bins = (
+                    witness.index if is_coarse else (witness.ranks() * _FEW_VALUES / len(group)).astype(int)
+                )
+                rows = np.bincount(bins, ~group)
+                hits = np.bincount(bins, cases.is_case * ~group)
+                is_second_leak = (hits >= _PURE * rows) & (rows >= 20)
+                foreseen = np.where(is_second_leak, rate, (hits + rate) / (rows + 1))
+                best = max(best, foreseen[bins[group]].mean())
+        return cases.is_case[group].sum() * math.log(best)
+
+
+def _auc(hits: Floats, rows: Ints, is_category: bool) -> float:
+    """From the cases and rows at each value, in whichever direction is stronger; 0.5 if too few to say."""
+    if is_category:  # A rare label always looks pure.
+        hits, rows = hits[rows >= 5], rows[rows >= 5]
+        order = np.argsort(hits / rows)
+        hits, rows = hits[order], rows[order]
+    others = rows - hits
+    if min(hits.sum(), others.sum()) < 8:
+        return 0.5
+    auc = float(hits @ (np.cumsum(others) - others / 2) / (hits.sum() * others.sum()))
+    return max(auc, 1 - auc)
+
+
+def _groups_of_cases(values: _Values, hits: Floats) -> Iterator[Bools]:
+    """Rows that are all cases: those at such levels or blank, and those off a number's commonest value."""
+    rows = values.counts
+    pure = (hits >= _PURE * rows) & (rows >= 5)
+    if not values.is_category and len(rows) > _FEW_VALUES:
+        pure[:-1] = False
+    if pure.any():
+        yield pure[values.index]
+    commonest = rows.argmax()
+    if hits.sum() - hits[commonest] >= _PURE * (rows.sum() - rows[commonest]) > 0:
+        yield values.index != commonest
+
+
+def _against_measure(values: _Values, ranks: Floats, observed: Bools) -> Iterator[Finding]:
+    filled = values.filled
+    rows = filled & observed
+    if np.count_nonzero(rows) < _FEW_VALUES:
+        return
+    if observed.all() and values.counts[-1] and _is_one_end(ranks, filled):
+        yield Finding("it is filled in only at one end of the outcome's scale")
+    index, ranks = values.index[rows], ranks[rows]
+    counts = np.bincount(index)
+    if len(index) - counts.max() < _FEW_VALUES:
+        return
+    if values.is_category:
+        if 2 * counts[counts < 5].sum() > len(index):
+            return
+        order = np.argsort(np.bincount(index, ranks) / np.maximum(counts, 1))
+        index, counts = np.argsort(order)[index], counts[order]
+    own = (np.cumsum(counts) - counts / 2)[index] - len(index) / 2
+    ranks = ranks - ranks.mean()
+    together = abs(own @ ranks)
+    if together == 0:
+        return
+    correlation = together / math.sqrt((own @ own) * (ranks @ ranks))
+    # A banded copy cannot reach a correlation of 1, but reaches the most that its band sizes allow.
+    is_banded = correlation > 0.25 and together >= 0.998 * (
+        np.sort(own * np.sign(own @ ranks)) @ np.sort(ranks)
+    )
+    if correlation >= _COPY_CORRELATION or is_banded:
+        yield Finding(COPY)
+    elif correlation >= _STRIKING:
+        yield Finding(f"its rank correlation with the outcome is {correlation:.2f}", False)
+
+
+def _is_one_end(ranks: Floats, filled: Bools) -> bool:
+    for group in (filled, ~filled):
+        if (size := np.count_nonzero(group)) >= _FEW_VALUES:
+            share = min(np.mean(ranks >= ranks[group].min()), np.mean(ranks <= ranks[group].max()))
+            if share <= 0.5 and size * math.log(share) < math.log(1e-8):
+                return True
+    return False

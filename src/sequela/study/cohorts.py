@@ -1,0 +1,162 @@
+"""From a study and its data to a cohort for each outcome."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from sequela.core.arrays import Bools, Floats
+from sequela.core.errors import InputError
+from sequela.data.cohort import Cohort
+from sequela.data.columns import Column
+from sequela.data.encoding import encode
+from sequela.data.outcomes import Outcome
+from sequela.data.reading.spelling import listed, quoted
+from sequela.data.sample import Sample
+from sequela.data.suspects.identifiers import is_follow_up_name
+from sequela.study.intake.endpoint import TO_DEVELOP, TO_VALIDATE, check_events, check_patients, read_outcome
+from sequela.study.intake.flow import Flow, flow_after_exclusions
+from sequela.study.intake.groupings import subgroup, validation_groups
+from sequela.study.intake.labels import level_of
+from sequela.study.intake.patients import patient_groups
+from sequela.study.intake.predictors import choose_predictors, require_predictors
+from sequela.study.intake.remarks import missing_code_warnings, reading_notes
+from sequela.study.intake.source import Source
+from sequela.study.spec import OutcomeSpec, Study, load_study
+
+
+@dataclass(frozen=True, eq=False)
+class StudyData:
+    study: Study
+    """With defaults filled in, and `validation.test` spelled as the labels of `Cohort.by`."""
+    cohorts: list[Cohort]
+    fingerprint: str
+    """Of the data's contents, whatever their file format."""
+
+
+@dataclass(frozen=True, eq=False)
+class Assembled:
+    cohort: Cohort
+    test: tuple[str, ...]
+    details: list[str]
+    """Remarks that name rows or ids."""
+
+
+def read_study(
+    study: Any, data: Any = None, columns: Mapping[str, Sequence[Column]] | None = None
+) -> StudyData:
+    """Read `data`, or else the study's own file.
+
+    `columns` maps each outcome to a frozen model's dictionary, which then codes the predictors; rows that the
+    model would refuse are excluded and counted, and fewer patients suffice.
+    """
+    study = load_study(study)
+    source = Source(study, data, strict=columns is None)
+    made = [
+        assemble(source, spec, None if columns is None else columns[spec.name]) for spec in study.outcomes
+    ]
+    validation = study.validation.model_copy(update={"test": made[0].test})
+    study = study.model_copy(update={"validation": validation})
+    return StudyData(study, [each.cohort for each in made], source.table.fingerprint(study.id))
+
+
+def assemble(source: Source, spec: OutcomeSpec, frozen: Sequence[Column] | None = None) -> Assembled:
+    study, flow = source.study, flow_after_exclusions(source)
+    minimum = TO_DEVELOP if frozen is None else TO_VALIDATE
+    left_out: dict[str, str] = {}
+    if frozen is None:
+        outcome = read_outcome(source, spec, flow, minimum)
+        check_events(spec.name, outcome, np.arange(len(outcome.observed)), minimum, None)
+        x, columns, left_out = _new_predictors(source, spec, outcome, flow)
+    else:
+        encoded = encode(source.table, frozen)
+        flow.exclude("a value that the model refuses", encoded.refused)
+        outcome = read_outcome(source, spec, flow, minimum)
+        x, columns = encoded.x[flow.kept], tuple(frozen)
+        for column in columns:
+            flow.notes += reading_notes(source, source.read_as(column), flow.kept)
+
+    by, test = (
+        validation_groups(source, study.validation.by, flow.kept) if study.validation.by else (None, ())
+    )
+    groups = patient_groups(source, x, outcome, by, flow)
+    check_patients(spec.name, int(groups.max()) + 1, flow, minimum)
+    check_events(spec.name, outcome, groups, minimum, study.validation.folds if frozen is None else None)
+    _remark_on_outcome(source, spec, flow)
+    cohort = Cohort(
+        name=spec.name,
+        sample=Sample.of(x, outcome, columns, groups),
+        rows=np.flatnonzero(flow.kept) + 1,
+        ids=list(compress(source.table.text(study.id), flow.kept.tolist())) if study.id else None,
+        event=_event_label(source, spec),
+        time_unit=spec.time_unit,
+        cutoff=spec.cutoff,
+        thresholds=spec.thresholds
+        or (study.thresholds if outcome.is_risk or spec.cutoff is not None else ()),
+        by=by,
+        subgroups=tuple(subgroup(source, name, flow.kept) for name in dict.fromkeys(study.subgroups)),
+        clinical_model=tuple(dict.fromkeys(spec.clinical_model)),
+        published_score=_published_score(source, spec, flow.kept),
+        excluded=flow.excluded,
+        left_out=left_out,
+        warnings=tuple(dict.fromkeys(flow.warnings)),
+        reading_notes=(*source.table.notes, *flow.notes),
+    )
+    return Assembled(cohort, test, flow.details)
+
+
+def _new_predictors(
+    source: Source, spec: OutcomeSpec, outcome: Outcome, flow: Flow
+) -> tuple[Floats, tuple[Column, ...], dict[str, str]]:
+    choice = choose_predictors(source, spec, outcome, flow)
+    require_predictors(choice, spec.name)
+    reads = [source.read(name) for name in choice.predictors]
+    if problems := [problem for read in reads if (problem := read.problem(flow.kept))]:
+        raise InputError("\n".join(problems[:50]))
+    flow.warnings += [
+        f"{quoted(name)} is a predictor, but {reason}. Make sure that it is known at the time of prediction."
+        for name, reason in choice.doubts.items()
+    ]
+    by_column = np.empty((len(reads), len(outcome.observed)))
+    for values, read in zip(by_column, reads, strict=True):
+        values[:] = read.coded.as_predictor(read.column)[flow.kept]
+        flow.notes += reading_notes(source, read, flow.kept)
+        flow.warnings += missing_code_warnings(read, flow.kept)
+    return np.ascontiguousarray(by_column.T), tuple(read.column for read in reads), choice.left_out
+
+
+def _remark_on_outcome(source: Source, spec: OutcomeSpec, flow: Flow) -> None:
+    for name, type in (
+        (spec.column, "number" if spec.kind == "score" else "category"),
+        (spec.time, "number"),
+    ):
+        if name:
+            read = source.read(name, type)  # type: ignore[arg-type]
+            flow.notes += reading_notes(source, read, flow.kept)
+            flow.warnings += missing_code_warnings(read, flow.kept)
+    if spec.kind == "binary":
+        times = {other.time or other.last_seen for other in source.study.outcomes}
+        names = [name for name in source.table.names if name in times or is_follow_up_name(name)]
+        if names := [n for n in names if n != spec.name and len(source.table.cells(n).distinct.values) > 5]:
+            flow.warnings.append(
+                f"The data has a follow-up column ({listed(map(quoted, names), 3)}), but "
+                f"{quoted(spec.name)} is modelled as yes/no. The prediction is therefore not a risk over a "
+                "fixed period: patients who were followed only briefly count as free of the event. For "
+                "such a risk, give the outcome a `time`."
+            )
+
+
+def _event_label(source: Source, spec: OutcomeSpec) -> str | None:
+    if spec.column is None or spec.event is None:
+        return spec.event or spec.event_date
+    read = source.read(spec.column, "category")
+    return read.column.label(level_of(source, read, spec.event) or 0)
+
+
+def _published_score(source: Source, spec: OutcomeSpec, rows: Bools) -> Floats | None:
+    if spec.published_score is None:
+        return None
+    is_ordered = source.declared(spec.published_score).type == "ordered"
+    return source.read(spec.published_score, None if is_ordered else "number").checked(rows)[rows]

@@ -1,0 +1,1 @@
+"""The steps from a table and a study to one outcome's cohort."""

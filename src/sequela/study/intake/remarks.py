@@ -1,0 +1,54 @@
+"""What the report says about how a column was read. It quotes no rare free text and names no row."""
+
+import numpy as np
+
+from sequela.core.arrays import Bools
+from sequela.data.dictionary import FEWEST_SHOWN, spellings_by_level
+from sequela.data.reading.spelling import as_text, listed, quoted
+from sequela.data.suspects.missing_codes import suspect_codes
+from sequela.study.intake.source import Read, Source, table_of
+
+
+def reading_notes(source: Source, read: Read, rows: Bools) -> list[str]:
+    column, notes = read.column, []
+    if read.coded.remarks:
+        if placeholders := {
+            remark.text for row, remark in read.coded.remarks_by_row("placeholder") if rows[row]
+        }:
+            cells = _cells(read.coded.remarked("placeholder") & rows)
+            notes.append(
+                f"placeholders ({listed(map(quoted, sorted(placeholders)))}) were read as blank in {cells}"
+            )
+        if (bounds := read.coded.remarked("bound") & rows).any():
+            notes.append(f"bounds (with a sign such as > or <) were read as their number in {_cells(bounds)}")
+        if (declared := read.coded.remarked("declared") & rows).any():
+            notes.append(f"declared missing codes were read as blank in {_cells(declared)}")
+    if column.levels and not column.declared_levels:
+        merged = [
+            each for each in spellings_by_level(source.table.cells(column.name), column) if len(each) > 1
+        ]
+        common = [each.most_common(1)[0][0] for each in merged if each.total() >= FEWEST_SHOWN]
+        if merged:
+            examples = f" ({listed(map(quoted, sorted(common)), 4)})" if common else ""
+            notes.append(f"spellings that differ only in case or form were read as one level{examples}")
+    if column.unit and column.unit != source.declared(column.name).unit:
+        notes.append(f"the unit {quoted(column.unit)} was taken off its numbers")
+    if column.number_style == "1.234,5":
+        notes.append("points were read as thousands separators")
+    return [f"In {quoted(column.name)}, {note}." for note in notes]
+
+
+def missing_code_warnings(read: Read, rows: Bools) -> list[str]:
+    if read.column.type != "number" or read.column.range or not (codes := suspect_codes(read.values[rows])):
+        return []
+    values = ", ".join(as_text(code.value) for code in codes)
+    return [
+        f"In {quoted(read.column.name)}, {values} lies far from the other values and may be a missing-value "
+        f"code, but was used as a number. If it is one, put missing = [{values}] under "
+        f"{table_of(read.column.name)}."
+    ]
+
+
+def _cells(rows: Bools) -> str:
+    count = np.count_nonzero(rows)
+    return f"{count:,} cells" if count >= FEWEST_SHOWN else f"fewer than {FEWEST_SHOWN} cells"
