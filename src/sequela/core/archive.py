@@ -6,6 +6,7 @@ annotated type, because kernels trust what they are given.
 
 import dataclasses
 import functools
+import hashlib
 import io
 import json
 import math
@@ -23,6 +24,7 @@ from sequela.core.files import whole_file
 
 T = TypeVar("T", bound=type)
 
+HEADER = "header.json"
 MOST_UNPACKED_BYTES = 1 << 30
 _CLASSES: dict[str, type] = {}
 _READ_FAILURES = (
@@ -41,32 +43,40 @@ def stored(cls: T) -> T:
 def write_archive(path: Path, header: dict[str, Any], value: Any, *, compress: bool = True) -> None:
     """Store `value` beside a JSON header that can be read without understanding the rest."""
     arrays: dict[int, tuple[int, np.ndarray]] = {}
-    contents = _encode(value, arrays)
+    entries = {"contents.json": json.dumps(_encode(value, arrays), allow_nan=False).encode()}
+    for number, array in arrays.values():
+        buffer = io.BytesIO()
+        np.lib.format.write_array(buffer, np.asarray(array, order="C"), (1, 0), allow_pickle=False)
+        entries[f"arrays/{number}.npy"] = buffer.getvalue()
+    entries[HEADER] = json.dumps(header | {"checksum": _checksum(entries)}).encode()
     method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
     with whole_file(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
-
-        def add(name: str, data: str | bytes) -> None:
+        for name, data in entries.items():
             # A ZipInfo carries a fixed date, so equal values give equal files.
             archive.writestr(zipfile.ZipInfo(name), data, method)
 
-        add("header.json", json.dumps(header))
-        add("contents.json", json.dumps(contents, allow_nan=False))
-        for number, array in arrays.values():
-            buffer = io.BytesIO()
-            np.lib.format.write_array(buffer, np.asarray(array, order="C"), (1, 0), allow_pickle=False)
-            add(f"arrays/{number}.npy", buffer.getvalue())
-
 
 def read_header(path: Path) -> dict[str, Any]:
-    return _read(path, lambda archive: dict(json.loads(archive.read("header.json"))))
+    return _read(path, lambda archive: dict(json.loads(archive.read(HEADER))))
 
 
 def read_archive(path: Path) -> Any:
     def contents(archive: zipfile.ZipFile) -> Any:
-        array = functools.cache(lambda number: _parse_array(archive.read(f"arrays/{int(number)}.npy")))
-        return _decode(json.loads(archive.read("contents.json")), array)
+        entries = {name: archive.read(name) for name in archive.namelist()}
+        if json.loads(entries.pop(HEADER))["checksum"] != _checksum(entries):
+            raise DamagedError("its contents do not match its checksum")
+        array = functools.cache(lambda number: _parse_array(entries[f"arrays/{number}.npy"]))
+        return _decode(json.loads(entries["contents.json"]), array)
 
     return _read(path, contents)
+
+
+def _checksum(entries: dict[str, bytes]) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(entries):
+        digest.update(f"{name} {len(entries[name])} ".encode())
+        digest.update(entries[name])
+    return digest.hexdigest()
 
 
 def _read(path: Path, part: typing.Callable[[zipfile.ZipFile], Any]) -> Any:

@@ -25,6 +25,10 @@ class Cohort:
     ids: list[str] | None = None
     event: str | None = None
     time_unit: str | None = None
+    landmark: float | None = None
+    """Times and horizons count from here, among those still at risk then."""
+    competing: tuple[str, ...] = ()
+    """What the study calls the competing events."""
     cutoff: float | None = None
     thresholds: tuple[float, ...] = ()
     """Risks at which a clinician would act."""

@@ -46,6 +46,10 @@ class Outcome(ABC):
     def take(self, rows: Ints) -> Self:
         return replace(self, observed=self.observed[rows], weights=self.weights[rows])
 
+    def reweighted(self) -> Self:
+        """The same rows, with any weights that are estimated now estimated from them alone."""
+        return self
+
 
 def _unit_weights(observed: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
     observed = np.ascontiguousarray(observed, dtype=float)

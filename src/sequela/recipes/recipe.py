@@ -15,6 +15,8 @@ class Comparator:
 
     title: str
     form: Form
+    cut: float | None = None
+    """The risk from which it says "yes", where that is not the training rows' event rate."""
 
 
 @stored

@@ -7,6 +7,7 @@ from sequela.recipes.details import Formula
 from sequela.validation.facts import Assessment, CohortFacts
 
 RESULTS_FORMAT = 1
+Purpose = Literal["development", "validation", "update", "evaluation"]
 
 
 class StackFacts(TypedDict):
@@ -43,6 +44,8 @@ class OutcomeResults(TypedDict):
     event: str | None
     horizons: list[float]
     time_unit: str | None
+    landmark: float | None
+    competing: list[str]
     cutoff: float | None
     candidate_predictors: list[str]
     left_out: dict[str, str]
@@ -68,7 +71,7 @@ class Provenance(TypedDict):
 
 class Results(TypedDict):
     format: int
-    purpose: Literal["development", "validation", "update", "evaluation"]
+    purpose: Purpose
     title: str
     notes: list[str]
     """Sentences that open the report, such as the credit for a demo cohort."""

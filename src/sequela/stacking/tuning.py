@@ -15,7 +15,7 @@ from sequela.data.folds import Fold
 from sequela.data.ranking import auc
 from sequela.data.sample import Sample
 from sequela.fitting.learner import Fitted, Learner, Search, Setting
-from sequela.model.forms.form import average, chain
+from sequela.model.forms.form import Form, average, chain
 from sequela.runner.runner import Runner
 from sequela.stacking.racing import stages, still_in_the_race
 
@@ -52,6 +52,11 @@ class Tuned:
     """The mean loss in each fold, or 1 − AUC. Having been chosen as the best, it is optimistic."""
     loss: float
     fitted: Fitted | None = None
+
+    @property
+    def form(self) -> Form:
+        assert self.fitted, "only a refitted or averaged candidate has a form"
+        return self.fitted.form
 
 
 @dataclass(eq=False)

@@ -1,7 +1,8 @@
 """What outer validation produces, and all that the measures are computed from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from sequela.core.archive import stored
 from sequela.core.arrays import Floats, Ints
 from sequela.model.forms.form import Form
 
@@ -9,6 +10,7 @@ RECIPE, REGRESSION, MEAN, SHORT = "prediction", "regression", "mean", "short"
 CLINICAL, PUBLISHED = "clinical", "published"
 
 
+@stored
 @dataclass(frozen=True, eq=False)
 class HeldOutFold:
     """Predictions for rows that had no part in the fit."""
@@ -36,3 +38,7 @@ class HeldOut:
     folds: list[HeldOutFold]
     titles: dict[str, str]
     """Model → what the report calls it."""
+
+    def without_forms(self) -> "HeldOut":
+        """Once they are assessed, the folds' models only take up memory."""
+        return replace(self, folds=[replace(fold, form=None) for fold in self.folds])

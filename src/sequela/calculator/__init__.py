@@ -1,0 +1,1 @@
+"""A model as a calculator page and a JSON API, on this computer."""

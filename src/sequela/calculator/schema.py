@@ -1,0 +1,114 @@
+"""The JSON that the API takes and gives, which is also its OpenAPI description."""
+
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from sequela.data.columns import Column
+from sequela.model.model import Model, Predictions
+from sequela.model.outcome_model import CONTRIBUTION, OutcomeModel
+
+MOST_PATIENTS = 1000
+MOST_EXPLAINED = 20
+
+
+class Request(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    patients: list[dict[str, str | int | float | bool | None]] = Field(
+        min_length=1,
+        max_length=MOST_PATIENTS,
+        description="Each maps every predictor of GET /api/model to its value, or to null if it is unknown.",
+    )
+    explain: bool = Field(
+        False, description=f"Add each predictor's contribution, for up to {MOST_EXPLAINED} patients."
+    )
+
+
+class OutcomePrediction(BaseModel):
+    predicted: float = Field(description="The score, or the risk (by the last horizon).")
+    lower: float | None = Field(None, description="With `upper`, a score's 90% prediction interval.")
+    upper: float | None = None
+    chance: float | None = Field(None, description="Of a score at or above the cut-off.")
+    percentile: float | None = Field(
+        None, description="The risk's place in the development cohort, from 1 to 99."
+    )
+    risks: list[float] | None = Field(None, description="By each horizon, if there are several.")
+    baseline: float | None = None
+    contributions: dict[str, float] | None = Field(
+        None, description="With `baseline` they sum to `predicted`."
+    )
+
+
+class PatientPrediction(BaseModel):
+    id: str | None = None
+    outcomes: dict[str, OutcomePrediction] = Field(description="Empty if the patient was refused.")
+    notes: str = Field(description="Which inputs were blank, new or unusual.")
+    problems: dict[str, str] = Field(description="Predictor → why its value was refused.")
+
+
+class Answer(BaseModel):
+    predictions: list[PatientPrediction]
+
+
+class Predictor(BaseModel):
+    name: str
+    type: str
+    levels: list[str]
+    unit: str | None
+    range: tuple[float, float] | None = Field(description="A value outside it is refused.")
+    usual: tuple[float, float] | None = Field(description="Where nearly all development patients lay.")
+    blank: str | None = Field(description="What null means, if not 'unknown'.")
+
+
+class Outcome(BaseModel):
+    name: str
+    kind: str
+    event: str | None
+    horizons: list[float]
+    time_unit: str | None
+    landmark: float | None
+    cutoff: float | None
+
+
+class Description(BaseModel):
+    predictors: list[Predictor]
+    outcomes: list[Outcome]
+
+
+def describe(model: Model) -> Description:
+    def fields(source: Column | OutcomeModel, layout: type[BaseModel]) -> Any:
+        return layout.model_validate(source, from_attributes=True)
+
+    return Description(
+        predictors=[fields(column, Predictor) for column in model.columns],
+        outcomes=[fields(outcome, Outcome) for outcome in model.outcomes],
+    )
+
+
+def answer(predictions: Predictions) -> Answer:
+    ids = next(iter(predictions.ids.values()), None)
+    return Answer(
+        predictions=[
+            PatientPrediction(
+                id=ids[row] if ids else None,
+                outcomes={
+                    name: _outcome({key: float(values[row]) for key, values in results.items()})
+                    for name, results in predictions.results.items()
+                    if not np.isnan(results["predicted"][row])
+                },
+                notes=notes,
+                problems=predictions.problems.get(row, {}),
+            )
+            for row, notes in enumerate(predictions.notes)
+        ]
+    )
+
+
+def _outcome(values: dict[str, float]) -> OutcomePrediction:
+    risks = [value for key, value in values.items() if key.startswith("risk_")]
+    parts = {
+        key.removeprefix(CONTRIBUTION): value for key, value in values.items() if key.startswith(CONTRIBUTION)
+    }
+    return OutcomePrediction.model_validate(values | {"risks": risks or None, "contributions": parts or None})

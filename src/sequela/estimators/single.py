@@ -1,0 +1,72 @@
+"""One learner at one setting, as a scikit-learn classifier."""
+
+import dataclasses
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.utils.validation import check_array, check_is_fitted
+
+from sequela.core.arrays import Floats
+from sequela.core.errors import InputError
+from sequela.data.outcomes import Binary
+from sequela.data.sample import Sample
+from sequela.estimators.table import YesOrNo
+from sequela.stacking.importance import filter_importance
+
+
+class SingleClassifier(YesOrNo):
+    """Parameters that name a field of the learner configure it, and the others are its setting."""
+
+    _learner: ClassVar[Any]
+    _depends_on_row_order: ClassVar[bool] = False
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Whole-number weights count as repeated rows. Others weigh the loss, but not the size limits."""
+        sample = self._sample(X, y)
+        if sample_weight is not None:
+            sample = _weighted(sample, sample_weight)
+        if self._depends_on_row_order:
+            sample = _distinct_rows(sample)
+        given = self.get_params()
+        options = {
+            field.name: given.pop(field.name)
+            for field in dataclasses.fields(self._learner)
+            if field.name in given
+        }
+        self.learner_ = self._learner(**options)
+        fitted = self.learner_.fit(sample, given, self._seed())
+        self.columns_, self.form_ = sample.columns, fitted.form
+        importance = filter_importance(sample) - 0.5 if fitted.importance is None else fitted.importance
+        self.feature_importances_ = np.nan_to_num(importance / max(np.abs(importance).sum(), 1e-300))
+        return self
+
+    def describe(self) -> str:
+        """The fitted tree, rules or terms, in the columns' own names and labels."""
+        check_is_fitted(self, "form_")
+        return self.learner_.describe(self.form_, self.columns_)
+
+
+def _weighted(sample: Sample, sample_weight: Any) -> Sample:
+    weights: Floats = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
+    )
+    if weights.shape != (len(sample),) or (weights < 0).any():
+        raise InputError(f"sample_weight needs {len(sample)} numbers, none of them negative.")
+    if not weights.any():
+        raise InputError("sample_weight is zero for every row. At least one weight must be above zero.")
+    if len(np.unique(sample.y[weights > 0])) < 2:
+        raise InputError(
+            "sample_weight leaves one class. A classifier needs patients with and without the event."
+        )
+    if (weights == weights.round()).all():
+        return sample.counted(weights.astype(np.int64))
+    return dataclasses.replace(sample, outcome=Binary.of(sample.y, weights)).take(np.flatnonzero(weights))
+
+
+def _distinct_rows(sample: Sample) -> Sample:
+    """Copies become a count, in an order set by the values alone, so that no inner split parts them."""
+    table = np.column_stack([sample.x, sample.y, sample.weights])
+    keys = table.view(f"V{table.itemsize * table.shape[1]}").ravel()
+    _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+    distinct = dataclasses.replace(sample.take(first), groups=np.arange(len(first)))
+    return distinct.counted(np.bincount(which, sample.counts).astype(np.int64))

@@ -1,0 +1,63 @@
+"""The same measures and figures, for predictions that were made by anything else."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sequela.core.errors import InputError
+from sequela.data.columns import Column
+from sequela.runner.runner import open_runner
+from sequela.study.elsewhere import EXTERNAL, whole_cohort
+from sequela.study.facts import fingerprint, outcome_facts, read_with_provenance, results_facts
+from sequela.study.held_out_table import held_out_columns
+from sequela.study.results import Results
+from sequela.study.spec import load_study
+from sequela.validation.assess import assess
+from sequela.validation.held_out import RECIPE, HeldOut
+
+
+def evaluate(
+    data: Any,
+    *,
+    prediction: str = "prediction",
+    outcome: str = "observed",
+    compare: Sequence[str] = (),
+    thresholds: Sequence[float] = (),
+    by: str | None = None,
+    id: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    out: str | Path | None = None,
+    overwrite: bool = False,
+    **outcome_keys: Any,
+) -> Results:
+    """`prediction` and `compare` name columns of predictions; `outcome_keys` are those of a study's outcome.
+
+    For an event, a column with values outside 0 to 1 is read as a score that only ranks patients.
+    """
+    keys = {"id": id, "sheet": sheet, "encoding": encoding, "thresholds": list(thresholds)}
+    study = load_study(keys | {"outcomes": [{"column": outcome, **outcome_keys}], "validation": {"by": by}})
+    if len(study.outcomes[0].horizon) > 1:
+        raise InputError("A column of predictions is the risk by one horizon. Give just that one.")
+    names = list(dict.fromkeys([prediction, *compare]))
+    read, origin = read_with_provenance(study, data, {outcome: [Column(name) for name in names]})
+    origin["study_fingerprint"] = fingerprint(origin["study_fingerprint"], names)
+    [cohort] = read.cohorts
+    x = cohort.sample.x
+    if empty := [name for name, cells in zip(names, x.T, strict=True) if np.isnan(cells).all()]:
+        raise InputError(f"Column '{empty[0]}' holds no predictions. Name a column of numbers.")
+    models = [RECIPE, *(f"compared_{number}" for number in range(1, len(names)))]
+    folds = whole_cohort(cohort, {model: x[:, [j]] for j, model in enumerate(models)})
+    held_out = HeldOut(folds, dict(zip(models, names, strict=True)))
+    cohort = replace(cohort, sample=replace(cohort.sample, x=x[:, :0], columns=()))
+    with open_runner(study.seed) as runner:
+        facts = outcome_facts(cohort, EXTERNAL, assess(cohort, held_out, runner))
+    results = Results(
+        results_facts("evaluation", [facts], origin), held_out_columns([(cohort, held_out)], study.id)
+    )
+    if out is not None:
+        results.save(out, overwrite=overwrite, inputs=tuple(map(Path, filter(None, [read.study.data]))))
+    return results
