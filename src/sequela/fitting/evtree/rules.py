@@ -19,7 +19,9 @@ from sequela.model.forms.decision_tree import UNPLACED
 
 Words = NDArray[np.uint64]
 
-MOST_CUTS = 512
+FEWEST_CUTS, MOST_CUTS = 32, 512
+CUT_BITS = 2**30
+"""A large table gets fewer cuts a column, to keep their sets within this size."""
 MOST_LEVELS = 62
 LEVELS_PER_TABLE = 8
 """Every subset of this many levels has its set ready. Further levels have tables of their own."""
@@ -61,6 +63,8 @@ def index_rules(sample: Sample) -> RuleBook:
     word_counts[places // 64], word_masses[places // 64] = sample.counts, masses
     first_case_word = int((places[sample.y == 1] // 64).min(initial=words))
 
+    cells_in_all = int(sample.counts.sum()) * max(1, len(sample.columns))
+    most_cuts = min(MOST_CUTS, max(FEWEST_CUTS, CUT_BITS // cells_in_all))
     tables = [_sets_of(np.zeros(len(sample), np.int64), 1, places, words)]
     columns, sources, meanings = [], [], []
     for column, cells in enumerate(sample.x.T):
@@ -71,7 +75,7 @@ def index_rules(sample: Sample) -> RuleBook:
             cuts, levels = 0, int(meaning.max()) + 1
             table = _subsets(_sets_of(meaning[cells.astype(np.int64)], levels, places, words))
         else:
-            meaning, bands = _cuts(cells)
+            meaning, bands = _cuts(cells, most_cuts)
             cuts, levels = len(meaning), 0
             table = np.bitwise_or.accumulate(_sets_of(bands, cuts + 1, places, words)[:-1])
         if cuts or levels > 1:
@@ -113,10 +117,10 @@ def _sets_of(labels: Ints, count: int, places: Ints, words: int) -> Words:
     return sets.reshape(count, words)
 
 
-def _cuts(cells: Floats) -> tuple[Floats, Ints]:
+def _cuts(cells: Floats, most_cuts: int) -> tuple[Floats, Ints]:
     """Observed values, evenly spaced by rank if too many, and how many of them each cell reaches."""
     distinct, ranks = np.unique(cells, return_inverse=True)
-    chosen = np.linspace(1, len(distinct) - 1, min(len(distinct) - 1, MOST_CUTS)).round().astype(np.int64)
+    chosen = np.linspace(1, len(distinct) - 1, min(len(distinct) - 1, most_cuts)).round().astype(np.int64)
     return distinct[chosen], np.searchsorted(chosen, np.arange(len(distinct)), side="right")[ranks]
 
 

@@ -1,5 +1,6 @@
 """The forward pass: add the best pair of hinges until the fit stops improving."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from sequela.fitting.mars.hinges import (
     SPREAD,
     SQUARE,
     Hinges,
+    SortedColumns,
     best_hinge,
     knot_spans,
     offer_hinges,
@@ -44,8 +46,8 @@ class Expansion:
         self.rss = float(self.mass @ self.y**2)
         self.add((), np.ones(len(sample)))
 
-    def add(self, term: Term, values: Floats) -> None:
-        """Add a term unless the others span it."""
+    def add(self, term: Term, values: Floats) -> bool:
+        """Add a term unless the others span it, and say whether it was added."""
         size = len(self.terms)
         rest, parts = values, np.zeros(size)
         for _ in range(2):  # A second sweep removes what rounding left of the first.
@@ -54,12 +56,13 @@ class Expansion:
         square = self.mass @ rest**2
         # A date varies little about its mean, so the yardstick leaves out the intercept's part.
         if square <= DEPENDENT * (square + parts[1:] @ parts[1:] + DEPENDENT * (parts @ parts)):
-            return
+            return False
         self.terms.append(term)
         self.values[size], self.basis[size] = values, rest / np.sqrt(square)
         self.triangle[:size, size], self.triangle[size, size] = parts, np.sqrt(square)
         self.effects[size] = self.basis[size] @ (self.mass * self.y)
         self.rss = max(0.0, self.rss - self.effects[size] ** 2)
+        return True
 
 
 @dataclass(eq=False)
@@ -69,9 +72,9 @@ class _Parent:
     hinges: Hinges
     projected: int = 0
 
-    def project(self, model: Expansion, stop: int) -> None:
+    def project(self, columns: SortedColumns, model: Expansion, stop: int) -> None:
         new = slice(self.projected, stop)
-        project_out(self.hinges, self.weighted, model.basis[new], model.effects[new])
+        project_out(columns, self.hinges, self.weighted, model.basis[new], model.effects[new])
         self.projected = stop
 
 
@@ -85,17 +88,20 @@ class _Candidates:
         self.parents: list[_Parent] = []
         self.terms_seen = 0
 
-    def best(self, model: Expansion, most_gain: float) -> tuple[float, list[tuple[Term, Floats]]]:
-        """The largest fall in the residual sum of squares, and the one or two terms that bring it."""
+    def best(
+        self, model: Expansion, released: int, least_novelty: float, most_gain: float
+    ) -> tuple[float, list[tuple[Term, Floats]]]:
+        """The largest fall in the residual sum of squares, and the one or two terms that bring it.
+
+        The first `released` terms may be parents.
+        """
         size = len(model.terms)
-        new = range(self.terms_seen, size)
+        new = range(self.terms_seen, released)
         self.parents += [self._offer(model, term) for term in new if len(model.terms[term]) < self.degree]
-        self.terms_seen = size
-        # As in earth, a small model takes no hinge that nearly repeats the terms it has.
-        least_novelty = 0.01 if size < 15 else 1e-5
+        self.terms_seen = released
         gain, choice = 0.0, None
         for parent in self.parents:
-            parent.project(model, size)
+            parent.project(self.columns, model, size)
             offered, column, knot = best_hinge(parent.hinges, least_novelty, most_gain)
             if offered > gain * (1 + DEPENDENT):
                 gain, choice = offered, (parent, column, knot)
@@ -108,7 +114,7 @@ class _Candidates:
         spans = knot_spans(int(counts.sum()), int(counts @ (values != 0)), len(self.x), bool(factors))
         hinges = offer_hinges(self.columns, allowed, values, spans, model.mass, model.y)
         parent = _Parent(term, values * model.mass, hinges)
-        parent.project(model, 1)
+        parent.project(self.columns, model, 1)
         hinges.sums[SPREAD] = hinges.sums[SQUARE]
         return parent
 
@@ -131,14 +137,20 @@ def forward_pass(sample: Sample, degree: int, most_terms: int | None, threshold:
     most_terms = most_terms or min(200, max(20, 2 * columns)) + 1
     model, candidates = Expansion(sample, most_terms), _Candidates(sample, degree)
     total = gain = model.rss
-    for _ in range((most_terms - 1) // 2 if columns else 0):
+    slots = [0]
+    for step in range((most_terms - 1) // 2 if columns else 0):
         if model.rss <= threshold * total:
             break
-        gain, children = candidates.best(model, min(1.01 * model.rss, 10 * gain))
+        # As in earth, the first steps take no hinge that nearly repeats the terms before it.
+        least_novelty = 0.01 if step < 7 else 1e-5
+        # As in earth, each step fills two slots, and a term can be a parent only once the model has as many
+        # terms as there are slots up to its own.
+        released = bisect_left(slots, len(slots))
+        gain, children = candidates.best(model, released, least_novelty, min(1.01 * model.rss, 10 * gain))
         error = gcv(model.rss - gain, len(model.terms) + len(children), rows, degree)
         hopeless = error > (1 - LEAST_CROSS_VALIDATED_R2) * gcv(total, 1, rows, degree)
         if not children or gain < threshold * total or hopeless:
             break
-        for term, values in children:
-            model.add(term, values)
+        for slot, (term, values) in enumerate(children, 2 * step + 1):
+            slots += [slot] * model.add(term, values)
     return model

@@ -10,6 +10,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sequela.core.arrays import Bools, Floats, Ints
 from sequela.core.compiled import kernel
@@ -43,12 +44,11 @@ class Hinges(NamedTuple):
     starts: Ints
     knots: Floats
     stops: Ints
-    """Where the rows above each knot end in `rows`."""
-    rows: Ints
-    """Column after column, the sorted rows in which the parent is not zero."""
-    depths: Floats
-    """How far each row lies below its column's first. Sums of these lose fewer digits than sums of x."""
-    knot_depths: Floats
+    """Where the rows above each knot end in `places`."""
+    places: NDArray[np.uint32]
+    """The places in the sorted columns at which the parent is not zero."""
+    tops: Floats
+    """Each column's largest value there. Sums of the depth below it lose fewer digits than sums of x."""
     sums: Floats
     """4 × knots, with the rows named below."""
 
@@ -86,9 +86,8 @@ def offer_hinges(
         starts=np.zeros(len(allowed) + 1, np.int64),
         knots=np.empty(most_knots),
         stops=np.empty(most_knots, np.int64),
-        rows=np.empty(most_rows, np.int64),
-        depths=np.empty(most_rows),
-        knot_depths=np.empty(most_knots),
+        places=np.empty(most_rows, np.uint32),
+        tops=np.zeros(len(allowed)),
         sums=np.empty((4, 0)),
     )
     rows = _place_knots(columns, allowed, parent, spans, room)
@@ -97,12 +96,11 @@ def offer_hinges(
         room.starts,
         room.knots[:knots].copy(),
         room.stops[:knots].copy(),
-        room.rows[:rows].copy(),
-        room.depths[:rows].copy(),
-        room.knot_depths[:knots].copy(),
+        room.places[:rows].copy(),
+        room.tops,
         np.empty((4, knots)),
     )
-    _start_sums(hinges, parent, mass, y)
+    _start_sums(columns, hinges, parent, mass, y)
     return hinges
 
 
@@ -115,14 +113,14 @@ def _place_knots(columns: SortedColumns, allowed: Bools, parent: Floats, spans: 
     knot = written = 0
     for column in range(len(allowed)):
         first, at, stop = written, columns.starts[column], columns.starts[column + 1]
-        rows_below, until_knot, due, top = total, spans.first, False, 0.0
+        rows_below, until_knot, due = total, spans.first, False
         while allowed[column] and at < stop:
             value, above, tied, in_parent = columns.values[at], written, 0, 0
             if written == first:
-                top = value
+                out.tops[column] = value
             while at < stop and columns.values[at] == value:
                 row = columns.rows[at]
-                out.rows[written], out.depths[written] = row, top - value
+                out.places[written] = at
                 written += parent[row] != 0
                 in_parent += columns.counts[row] * (parent[row] != 0)
                 tied += columns.counts[row]
@@ -132,7 +130,7 @@ def _place_knots(columns: SortedColumns, allowed: Bools, parent: Floats, spans: 
                 tied, in_parent = tied - in_parent + 1, 1
             among_ties = until_knot <= min(in_parent, tied - 1) and rows_below + tied - until_knot > spans.end
             if above > first and (due or among_ties):
-                out.knots[knot], out.knot_depths[knot], out.stops[knot] = value, top - value, above
+                out.knots[knot], out.stops[knot] = value, above
                 knot += 1
             until_knot -= in_parent
             due = False
@@ -140,22 +138,21 @@ def _place_knots(columns: SortedColumns, allowed: Bools, parent: Floats, spans: 
                 due = until_knot % spans.between == 0 and in_parent == tied and rows_below > spans.end
                 until_knot = (until_knot - 1) % spans.between + 1
         if written > first:
-            low = columns.lows[column]
-            out.knots[knot], out.knot_depths[knot], out.stops[knot] = low, top - low, written
+            out.knots[knot], out.stops[knot] = columns.lows[column], written
             knot += 1
         out.starts[column + 1] = knot
     return written
 
 
 @kernel
-def _start_sums(hinges: Hinges, parent: Floats, mass: Floats, y: Floats) -> None:
+def _start_sums(columns: SortedColumns, hinges: Hinges, parent: Floats, mass: Floats, y: Floats) -> None:
     at = 0
     for column in range(len(hinges.starts) - 1):
-        line = hinges.starts[column + 1] - 1
+        line, top = hinges.starts[column + 1] - 1, hinges.tops[column]
         square0 = square1 = square2 = y0 = y1 = 0.0  # Moments of the depth, of order 0, 1 and 2.
         for knot in range(hinges.starts[column], line + 1):
             while at < hinges.stops[knot]:
-                row, depth = hinges.rows[at], hinges.depths[at]
+                row, depth = columns.rows[hinges.places[at]], top - columns.values[hinges.places[at]]
                 square, with_y = mass[row] * parent[row] ** 2, mass[row] * parent[row] * y[row]
                 square0, square1, square2 = (
                     square0 + square,
@@ -164,33 +161,35 @@ def _start_sums(hinges: Hinges, parent: Floats, mass: Floats, y: Floats) -> None
                 )
                 y0, y1 = y0 + with_y, y1 + with_y * depth
                 at += 1
-            t, low = hinges.knot_depths[knot], hinges.knot_depths[line]
+            t, low = top - hinges.knots[knot], top - hinges.knots[line]
             hinges.sums[SQUARE, knot] = t * t * square0 - 2 * t * square1 + square2
             hinges.sums[WITH_LINE, knot] = t * low * square0 - (t + low) * square1 + square2
             hinges.sums[WITH_Y, knot] = t * y0 - y1
 
 
 @kernel
-def project_out(hinges: Hinges, weighted_parent: Floats, basis: Floats, effects: Floats) -> None:
+def project_out(
+    columns: SortedColumns, hinges: Hinges, weighted_parent: Floats, basis: Floats, effects: Floats
+) -> None:
     """Take orthonormal columns (the rows of `basis`), with these products with y, out of every hinge."""
     products = np.empty(len(hinges.knots))
     pull = np.empty(len(weighted_parent))
-    rows, depths, sums = hinges.rows, hinges.depths, hinges.sums
+    rows, values, places, sums = columns.rows, columns.values, hinges.places, hinges.sums
     for term in range(len(basis)):
         for row in range(len(pull)):
             pull[row] = weighted_parent[row] * basis[term, row]
         done = np.uint64(0)  # Unsigned indices spare the test for a negative one.
         for column in range(len(hinges.starts) - 1):
             first, line = hinges.starts[column], hinges.starts[column + 1] - 1
-            total = moment = 0.0
+            top, total, moment = hinges.tops[column], 0.0, 0.0
             for knot in range(first, line + 1):
                 stop = np.uint64(hinges.stops[knot])
                 for at in range(done, stop):
-                    value = pull[np.uint64(rows[at])]
+                    value = pull[np.uint64(rows[places[at]])]
                     total += value
-                    moment += value * depths[at]
+                    moment += value * (top - values[places[at]])
                 done = stop
-                products[knot] = hinges.knot_depths[knot] * total - moment
+                products[knot] = (top - hinges.knots[knot]) * total - moment
             for knot in range(first, line + 1):
                 sums[SQUARE, knot] -= products[knot] ** 2
                 sums[WITH_LINE, knot] -= products[knot] * products[line]

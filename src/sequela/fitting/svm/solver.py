@@ -43,17 +43,14 @@ def solve(gram: Floats32, labels: Floats, bounds: Floats, tolerance: float, most
             active, block = np.arange(len(labels)), gram
         else:
             block = _submatrix(gram, active)
-        moved, steps = coefficients[active], 100 + ROUND * len(active)
+        moved, steps = coefficients[active], 100 + 2 * len(active)
         # Single precision must not stop a round just short of the test above.
-        aim = max(0.9 * tolerance, (top - bottom) * AIM)
+        aim = 0.9 * tolerance
         most_steps -= 1 + _step_pairs(
-            block, residuals[active].astype(np.float32), moved, lows[active], highs[active], aim, int(steps)
+            block, residuals[active].astype(np.float32), moved, lows[active], highs[active], aim, steps
         )
         _update_residuals(gram, active, moved - coefficients[active], residuals)
         coefficients[active] = moved
-
-
-ROUND, AIM = 2, 0.0
 
 
 @kernel
