@@ -58,6 +58,8 @@ def outcome(kind, named=str, simple_share=1.0, signal=1.0, horizons=(2.0, 5.0)):
         "event": cohort.event,
         "horizons": list(horizons) if kind == "time" else [],
         "time_unit": cohort.time_unit,
+        "landmark": None,
+        "competing": [named("death")] if kind == "time" else [],
         "cutoff": cohort.cutoff,
         "candidate_predictors": names,
         "left_out": {named("record"): "it looks like an identifier"},

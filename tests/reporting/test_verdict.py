@@ -50,6 +50,11 @@ def test_the_verdict_says_whether_the_sample_was_large_enough(study, needed, ans
     )
 
 
+def test_a_risk_is_stated_with_its_landmark_and_what_competes_with_it(study):
+    text = said(study["outcomes"][2] | {"landmark": 1.0})
+    assert "by 2 and 5 years after a landmark at 1 year, in those still at risk then, with 'death'" in text
+
+
 def test_a_frozen_model_is_not_judged_by_the_sample_size_for_building_one(study):
     text = said(study["outcomes"][1], purpose="validation")
     assert "Riley" not in text

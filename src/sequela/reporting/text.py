@@ -14,9 +14,12 @@ def harmless(text: str) -> str:
     return _UNSHOWABLE.sub("\ufffd", _LINE_BREAKS.sub(" ", text))
 
 
-def width(text: str) -> int:
-    """How many Latin letters the text is as wide as."""
-    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
+def width(text: str) -> float:
+    """About how many small Latin letters the text is as wide as, in whichever font it is shown."""
+    return sum(
+        2 if unicodedata.east_asian_width(letter) in "WF" else 1.35 if letter.isupper() else 1
+        for letter in text
+    )
 
 
 def shortened(text: str, most: int) -> str:

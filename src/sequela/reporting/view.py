@@ -87,9 +87,14 @@ class View:
         if self.outcome["kind"] == "binary":
             return f"the chance that '{self.outcome['name']}' is '{self.outcome['event']}'"
         *earlier, last = self.outcome["horizons"]
-        return (
+        target = (
             f"the risk of '{self.outcome['event']}' by {listed([*map(exact, earlier), self.duration(last)])}"
         )
+        if landmark := self.outcome["landmark"]:
+            target += f" after a landmark at {self.duration(landmark)}, in those still at risk then"
+        if competing := [f"'{label}'" for label in self.outcome["competing"]]:
+            target += f", with {listed(competing)} competing"
+        return target
 
     @property
     def design(self) -> str:

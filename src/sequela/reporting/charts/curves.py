@@ -108,10 +108,10 @@ def _draw(
     axes = sheet.axes(left, top, across, down)
     for series in plot.series:
         _draw_series(axes, series)
+    x_limits = axes.set_xlim(plot.x.limits)
+    axes.set_ylim(x_limits if plot.diagonal else plot.y.limits)
     if plot.diagonal:
-        axes.plot(plot.x.limits, plot.x.limits, color=GREY, linewidth=0.8, linestyle=(0, (2, 2)), zorder=1)
-    axes.set_xlim(plot.x.limits)
-    axes.set_ylim(plot.x.limits if plot.diagonal else plot.y.limits)
+        axes.plot(x_limits, x_limits, color=GREY, linewidth=0.8, linestyle=(0, (2, 2)), zorder=1)
     set_ticks(axes.xaxis, plot.x, ticks)
     set_ticks(axes.yaxis, plot.y, ticks)
     axes.grid(axis="y")

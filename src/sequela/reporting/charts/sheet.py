@@ -20,8 +20,8 @@ from matplotlib.transforms import Affine2D
 from sequela.reporting.text import harmless, shortened, width
 
 FULL_WIDTH, HALF_WIDTH = 680, 326
-LETTER, LINE_HEIGHT = 5.4, 14
-"""Points: a generous letter's width, and the distance between lines of text."""
+LETTER, LINE_HEIGHT = 5.0, 14
+"""Points: a small letter's width, and the distance between lines of text."""
 
 INK, SOFT, GREY, RULE, WASH, BLUE_WASH = "#1c2630", "#55626e", "#8d99a4", "#e3e8ec", "#f4f7f9", "#e9f2f9"
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
@@ -98,7 +98,12 @@ class Sheet:
         self.figure.add_artist(Line2D(x, y, transform=self.points, **pen.style | style))
 
     def box(self, left: float, top: float, across: float, down: float, fill: str, edge: str) -> None:
-        style = {"facecolor": fill, "edgecolor": edge, "linewidth": 0.7, "transform": self.points}
+        style: dict[str, Any] = {
+            "facecolor": fill,
+            "edgecolor": edge,
+            "linewidth": 0.7,
+            "transform": self.points,
+        }
         self.figure.add_artist(
             FancyBboxPatch((left, top), across, down, "round,pad=0,rounding_size=3", **style)
         )
@@ -125,7 +130,7 @@ def laid_out_key(
     entries, x, y = [], 0.0, LINE_HEIGHT / 2
     for label, pen in pens:
         short = shortened(label, min(44, int((room - 23) / LETTER)))
-        needed = 23 + 0.92 * LETTER * width(short)
+        needed = 23 + LETTER * width(short)
         if x and (one_to_a_line or x + needed > room):
             x, y = 0, y + LINE_HEIGHT
         entries.append(KeyEntry(short, pen, x, y))

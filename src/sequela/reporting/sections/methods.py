@@ -67,12 +67,11 @@ def _patients(view: View) -> Sentences:
         + (f" Rows were excluded for these reasons: {'; '.join(excluded)}." if excluded else "")
     )
     if view.outcome["kind"] == "time":
-        competes = any(group["name"] == "competing event" for group in view.outcome["cohort"]["groups"])
         yield (
             "The prediction is the cumulative incidence, and incomplete follow-up was treated as censoring."
             + (
                 " Patients who had a competing event first counted as never having the event."
-                if competes
+                if view.outcome["competing"]
                 else ""
             )
         )

@@ -205,5 +205,7 @@ def _adjustments(view: View) -> Answer:
 
 def _predictors(view: View) -> Answer:
     names = view.outcome["candidate_predictors"]
-    text = f"That these are known at the time of prediction: {listed(names)}."
+    first = next(one for one in view.results["outcomes"] if one["candidate_predictors"] == names)
+    which = listed(names) if first is view.outcome else f"the same as for '{first['name']}'"
+    text = f"That these predictors are known at the time of prediction: {which}."
     return Answer("What does it assume?", [text] if names else [])
