@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import optimize
 
 from sequela.core.arrays import Bools, Floats
 from sequela.fitting.logistic import fit_logistic
@@ -26,27 +27,33 @@ BINS = 10
 FEW_KNOTS, MORE_KNOTS = (0.1, 0.5, 0.9), (0.05, 0.35, 0.65, 0.95)
 ENOUGH_FOR_MORE_KNOTS = 100
 CURVE_DRAWS = 1000
+# A tree's risks of exactly 0 or 1 have no logit.
+LEAST_RISK = 1e-5
 
 Transform = Callable[[Floats], Floats]
 
 
 def link(seen: Observations) -> tuple[Transform, Transform]:
     """To the scale on which the outcome is regressed, and back."""
-    return (logit, logistic) if seen.outcome.is_risk else (np.asarray, np.asarray)
+    return (_bounded_logit, logistic) if seen.outcome.is_risk else (np.asarray, np.asarray)
 
 
-def _regress(seen: Observations, x: Floats, offset: Floats | float = 0.0) -> list[Statistic]:
+def _bounded_logit(risk: Floats) -> Floats:
+    return logit(np.clip(risk, LEAST_RISK, 1 - LEAST_RISK))
+
+
+def _regress(seen: Observations, x: Floats) -> list[Statistic]:
     """The intercept and coefficients, with sandwich errors."""
     design = np.column_stack([np.ones(len(x)), x])
     if seen.outcome.is_risk:
-        coefficients, _ = fit_logistic(x, seen.y, seen.weights, offset=offset)
-        fitted = logistic(design @ coefficients + offset)
+        coefficients, _ = fit_logistic(x, seen.y, seen.weights)
+        fitted = logistic(design @ coefficients)
         curvature = seen.weights * fitted * (1 - fitted)
         inverse = np.linalg.pinv((design.T * curvature) @ design)
     else:
         inverse = np.linalg.pinv((design.T * seen.weights) @ design)
-        coefficients = inverse @ (design.T @ (seen.weights * (seen.y - offset)))
-        fitted = design @ coefficients + offset
+        coefficients = inverse @ (design.T @ (seen.weights * seen.y))
+        fitted = design @ coefficients
     influences = inverse @ design.T * (seen.weights * (seen.y - fitted))
     return [seen.statistic(*pair) for pair in zip(coefficients, influences, strict=True)]
 
@@ -62,7 +69,14 @@ def _has_slope(seen: Observations, predicted: Floats) -> bool:
 
 
 def in_the_large(seen: Observations, predicted: Floats) -> Statistic:
-    return _regress(seen, np.empty((len(seen), 0)), link(seen)[0](predicted))[0]
+    """The shift of the predictions, or of their logits, that would make their mean right."""
+    if not seen.outcome.is_risk:
+        return seen.mean(seen.y - predicted)
+    scores = _bounded_logit(predicted)
+    # Newton's method would overshoot where most risks are 0 or 1.
+    shift = optimize.brentq(lambda a: seen.weights @ (seen.y - logistic(scores + a)), -40, 40, xtol=1e-10)
+    shifted = logistic(scores + shift)
+    return seen.mean(seen.y - shifted).mapped(shift, 1 / seen.mean(shifted * (1 - shifted)).value)
 
 
 def slope(seen: Observations, predicted: Floats) -> Statistic:

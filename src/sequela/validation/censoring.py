@@ -34,7 +34,7 @@ class CensoringInfluence:
 
     def _after(self, values: Floats) -> Floats:
         """For each slot, the sum over its stratum's rows with a later time."""
-        running = np.cumsum(np.bincount(self.slot, values))
+        running = np.cumsum(np.bincount(self.slot, values), dtype=float)
         return running[self.last] - running
 
     def __call__(self, influence: Floats) -> Floats:

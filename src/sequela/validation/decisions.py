@@ -98,7 +98,7 @@ def _histogram(seen: Observations, predicted: Floats, edges: Floats, among: Bool
     positions = np.arange(len(shares), dtype=float)
 
     def is_enough(span: Bools) -> bool:
-        return np.count_nonzero(np.bincount(patients[span[bins]])) >= SMALLEST_COUNT
+        return int(np.count_nonzero(np.bincount(patients[span[bins]]))) >= SMALLEST_COUNT
 
     for span in bands(positions, positions[:-1], is_enough):
         shares[span] = shares[span].mean()

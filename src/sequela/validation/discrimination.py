@@ -29,7 +29,7 @@ def _share_in_order(seen: Observations, pairs: Pairs) -> tuple[float, Floats]:
         right[fold], compared[fold] = np.array(pairs(fold)) * seen.weights[fold] / len(fold)
     if not (total := compared.sum()):
         return np.nan, compared
-    share = right.sum() / total
+    share = round(right.sum() / total, 13)  # So that a constant scores exactly 0.5.
     # Each pair is in the total twice, once for each of its members.
     return share, 2 * (right - share * compared) / total
 

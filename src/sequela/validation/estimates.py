@@ -110,7 +110,7 @@ def estimate(value: float = np.nan, lower: float = np.nan, upper: float = np.nan
 def student_interval(statistic: Statistic, scale: Scale = PLAIN) -> Estimate:
     """For a plain mean this is the t interval."""
     scaled, freedom = scale.of(statistic), statistic.patients - 1
-    if freedom < 1:
+    if freedom < 1 or not np.isfinite(scaled.value):
         return estimate(statistic.value)
     margin = special.stdtrit(freedom, UPPER_TAIL) * np.sqrt(scaled.variance * (1 + 1 / freedom))
     with np.errstate(over="ignore"):

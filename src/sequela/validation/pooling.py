@@ -7,6 +7,8 @@ from sequela.core.arrays import Floats
 from sequela.validation.estimates import LOGIT, PLAIN, SCALES, UPPER_TAIL, Statistic, estimate
 from sequela.validation.facts import Measure, Pooled
 
+ROUNDING_ERROR = 1e-20
+
 
 def pool(measure: Measure, centres: list[Statistic]) -> Pooled | None:
     """REML, with Hartung and Knapp's interval where that is the wider, and Higgins's prediction interval.
@@ -14,7 +16,7 @@ def pool(measure: Measure, centres: list[Statistic]) -> Pooled | None:
     The AUC is pooled as a logit and ratios as logarithms. A centre whose value lies on a bound is left out.
     """
     scale = LOGIT if measure == "auc" else SCALES.get(measure, PLAIN)
-    scaled = [s for s in map(scale.of, centres) if np.isfinite(s.value) and 0 < s.variance < np.inf]
+    scaled = [s for s in map(scale.of, centres) if np.isfinite(s.value) and s.variance > ROUNDING_ERROR]
     if (count := len(scaled)) < 2:
         return None
     values, variances = np.array([[centre.value, centre.variance] for centre in scaled]).T
@@ -31,7 +33,7 @@ def pool(measure: Measure, centres: list[Statistic]) -> Pooled | None:
             "centres": count,
             "mean": estimate(*(scale.back(mean + side * margin) for side in (0, -1, 1))),
             "new_centre": estimate(scale.back(mean), scale.back(mean - reach), scale.back(mean + reach)),
-            "i_squared": float(between / (between + typical)),
+            "i_squared": round(float(between / (between + typical)), 8),
         }
 
 

@@ -64,7 +64,7 @@ class Predictions:
 
 
 def predicted_by(seen: Observations, *models: ModelPredictions) -> Observations:
-    known = np.isfinite([model.values[seen.entries] for model in models]).all(axis=0)
+    known = np.logical_and.reduce([np.isfinite(model.values[seen.entries]) for model in models])
     return seen if known.all() else seen.where(known)
 
 

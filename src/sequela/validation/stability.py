@@ -70,7 +70,7 @@ def _stability(
 
 def _spread(predicted: Floats, reference: Floats) -> Curve:
     cuts = np.quantile(reference, np.arange(1, GROUPS) / GROUPS)
-    groups = bands(reference, cuts, lambda group: np.count_nonzero(group) >= 2 * SMALLEST_COUNT)
+    groups = bands(reference, cuts, lambda group: int(group.sum()) >= 2 * SMALLEST_COUNT)
     centres = np.array([reference[group].mean() for group in groups])
     # Shifts, and not the predictions themselves, so that the width of a group is not taken for instability.
     shifts = np.array([np.quantile(predicted[:, g] - reference[g], [0.5, 0.025, 0.975]) for g in groups])

@@ -31,8 +31,8 @@ STABILITY = (
     "they move less than models from new studies would; a bootstrap shows the full movement."
 )
 IMPORTANCE = (
-    "Intervals cover chance in the held-out patients, with the models as fitted. Importance and effect curves "
-    "describe the model: none of it is causal, and correlated predictors share or hide each other's part."
+    "Intervals cover chance in the held-out patients, with the models as fitted. Importance and effect "
+    "curves describe the model: none of it is causal, and correlated predictors share their part."
 )
 
 
@@ -67,8 +67,8 @@ def model_notes(found: Assessment) -> list[str]:
                 notes.append(f"{title}: its values are read as predictions of this outcome{last}.")
             if name != RECIPE and model["rows"] != performance["rows"]:
                 notes.append(
-                    f"{title}: it has values for {model['rows']} of the held-out rows, so compare it with the "
-                    "others through the paired differences, which use those rows alone."
+                    f"{title}: it has values for {model['rows']} of the held-out rows, so compare it "
+                    "through the paired differences, which use those rows alone."
                 )
     return notes
 
