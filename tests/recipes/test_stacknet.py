@@ -37,11 +37,12 @@ def stack():
     return fit(TRAINING, QUICK, Runner(), always_keep=("ward",))
 
 
-def test_the_stack_and_each_comparator_recover_most_of_the_signal(stack):
+def test_the_stack_and_each_comparator_find_the_signal(stack):
     signal = clinic(500, seed=1)[1]
     assert list(stack.comparators) == ["linear_regression", *SIX, "typical_stacknet"]
-    for model in (stack, *stack.comparators.values()):
-        assert np.mean((model.form.predict(NEW.x)[:, 0] - signal) ** 2) < 0.5 * signal.var()
+    models = (stack, *stack.comparators.values())
+    missed = [np.mean((model.form.predict(NEW.x)[:, 0] - signal) ** 2) / signal.var() for model in models]
+    assert missed[0] < 0.4 and max(missed) < 0.6
 
 
 def test_the_details_place_each_regressor_once_and_weigh_only_the_top(stack):

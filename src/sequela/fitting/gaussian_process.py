@@ -10,6 +10,7 @@ from sequela.core.errors import LearnerError
 from sequela.data.sample import Sample
 from sequela.fitting.learner import Fitted, Learner, Search, Setting
 from sequela.fitting.preparation import fill, one_hot, prepare, unit_range
+from sequela.fitting.weighed import weighed_rows
 from sequela.model.forms.form import chain
 from sequela.model.forms.kernel_expansion import KernelExpansion, radial_sums, squared_distances
 
@@ -44,7 +45,7 @@ class GaussianProcess(Learner):
         return Fitted(search.form(0), notes=(cap,) if len(sample) > self.most_rows else ())
 
     def search(self, sample: Sample, settings: list[Setting], new_x: Floats, seed: int) -> Search:
-        sample = sample.take(np.flatnonzero(sample.mass)).at_most(self.most_rows, np.random.default_rng(seed))
+        sample = weighed_rows(sample).at_most(self.most_rows, np.random.default_rng(seed))
         design = prepare(sample, fill, one_hot, unit_range)
         x, new_x, mean = design.sample.x, design.form(new_x), float(np.average(sample.y, weights=sample.mass))
         distances = squared_distances(x, x)

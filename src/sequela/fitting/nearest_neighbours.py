@@ -9,6 +9,7 @@ from sequela.core.arrays import Floats
 from sequela.data.sample import Sample
 from sequela.fitting.learner import Fitted, Learner, Search, Setting
 from sequela.fitting.preparation import fill, one_hot, prepare, unit_range
+from sequela.fitting.weighed import weighed_rows
 from sequela.model.forms.form import Form, chain
 from sequela.model.forms.neighbours import Neighbours
 
@@ -50,8 +51,9 @@ class NearestNeighbours(Learner):
 
 
 def _forms(sample: Sample, settings: list[Setting], seed: int) -> tuple[Form, list[Neighbours]]:
+    sample = weighed_rows(sample)
     design = prepare(sample, fill, one_hot, unit_range)
-    copies = np.repeat(np.arange(len(sample)), sample.counts * (sample.weights > 0))
+    copies = np.repeat(np.arange(len(sample)), sample.counts)
     # Ties go to the earlier row, which would bias a file that is sorted by its outcome.
     rows = np.random.default_rng(seed).permutation(copies)
     kept = design.sample.x[rows].T.copy(), sample.y[rows], sample.weights[rows]

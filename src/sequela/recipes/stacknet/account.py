@@ -32,13 +32,16 @@ def member_weights(net: StackNet) -> dict[str, float]:
     }
 
 
-def search_notes(first: Layer, plan: Plan, options: StackNetOptions) -> list[str]:
-    notes = [note for tuned in first.values() if tuned.fitted for note in tuned.fitted.notes]
+def notes(vote: Vote, first: Layer, plan: Plan, options: StackNetOptions) -> tuple[str, ...]:
+    said = []
+    if options.impute_within:
+        said.append(f"Blanks were filled within groups of {' × '.join(options.impute_within)}.")
+    said += [*vote.notes, *(note for one in first.values() if one.fitted for note in one.fitted.notes)]
     if len(plan.folds) < options.folds * options.repeats:
-        notes.append(f"Tuning used fewer than {options.folds} inner folds, for want of patients.")
+        said.append(f"Tuning used fewer than {options.folds} inner folds, for want of patients.")
     if plan.race:
-        notes.append(f"With over {RACE_ABOVE_ROWS:,} rows, clearly beaten settings skipped the later folds.")
-    return notes
+        said.append(f"With over {RACE_ABOVE_ROWS:,} rows, clearly beaten settings skipped the later folds.")
+    return tuple(said)
 
 
 def _column_votes(name: str, column: int, vote: Vote) -> ColumnVotes:

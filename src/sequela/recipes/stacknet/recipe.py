@@ -13,7 +13,7 @@ from sequela.fitting.learner import Learner
 from sequela.fitting.preparation import keep, one_hot, prepare, unit_range
 from sequela.model.forms.form import chain
 from sequela.recipes.recipe import Stack
-from sequela.recipes.stacknet.account import details, member_weights, search_notes
+from sequela.recipes.stacknet.account import details, member_weights, notes
 from sequela.recipes.stacknet.comparators import comparators
 from sequela.recipes.stacknet.options import StackNetOptions
 from sequela.recipes.stacknet.regressors import RandomSearch, six_regressors
@@ -57,6 +57,8 @@ def fit(
     )
     first, dropped = search.first_layer()
     net = connect(build_layers(first, search.above), selected.sample)
+    rivals = comparators(selected, first, search, options.typical_top)
+    runner.progress.finish()
 
     return Stack(
         form=chain(selected.form, net.form),
@@ -64,9 +66,9 @@ def fit(
         predictors=tuple(sample.columns[j].name for j in used),
         members=member_weights(net),
         details=dict(details(prepared.sample.names, vote, net, search.plan, options)),
-        comparators=comparators(selected, first, search, options.typical_top),
+        comparators=rivals,
         dropped=dropped,
-        notes=(*vote.notes, *search_notes(first, search.plan, options)),
+        notes=notes(vote, first, search.plan, options),
     )
 
 
