@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from sequela.data.columns import Column
-from sequela.model.forms.decision_tree import DecisionTree, Questions
+from sequela.model.forms.decision_tree import DecisionTree
+from sequela.model.forms.questions import Questions
 
 
 def condition_text(questions: Questions, question: int, route: int, columns: Sequence[Column]) -> str:

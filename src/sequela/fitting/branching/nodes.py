@@ -7,8 +7,9 @@ import numpy as np
 
 from sequela.core.arrays import Floats, Ints, Ints32
 from sequela.core.compiled import bare_kernel, inlined
-from sequela.fitting.branching.rows import Indices, Rows
-from sequela.model.forms.decision_tree import SPREAD, STAY, UNPLACED, DecisionTree, Questions, answer, gather
+from sequela.fitting.branching.rows import Rows
+from sequela.model.forms.decision_tree import SPREAD, STAY, DecisionTree
+from sequela.model.forms.questions import UNPLACED, Indices, Questions, answer, gather
 
 T = TypeVar("T")
 NODES, QUESTIONS, WAITING = range(3)
@@ -147,7 +148,7 @@ def route_span(nodes: Nodes, question: int) -> slice:
 
 @inlined
 def answer_for(rows: Rows, nodes: Nodes, question: int, row: int) -> int:
-    value = rows.x[nodes.columns[question], row]
+    value = rows.by_column[nodes.columns[question], row]
     return answer(
         value, nodes.cuts[question], nodes.routes, nodes.starts[question], nodes.starts[question + 1]
     )
@@ -181,7 +182,7 @@ def deal(rows: Rows, nodes: Nodes, node: int) -> None:
     first, taken = nodes.first_child[node], nodes.route_taken
     question, last, default = nodes.first_question[node], nodes.last_question[node], nodes.defaults[node]
     cells, cut, routes = (
-        rows.x[nodes.columns[question]],
+        rows.by_column[nodes.columns[question]],
         nodes.cuts[question],
         nodes.routes[route_span(nodes, question)],
     )

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from sequela.core.arrays import Bools, Floats, Ints
-from sequela.model.forms.decision_tree import STAY, DecisionTree, gather
+from sequela.model.forms.decision_tree import STAY, DecisionTree
+from sequela.model.forms.questions import gather
 
 
 def parents(tree: DecisionTree) -> Ints:

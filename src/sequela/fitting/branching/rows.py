@@ -11,9 +11,8 @@ from sequela.core.compiled import bare_kernel, inlined
 from sequela.core.errors import LearnerError
 from sequela.data.sample import Sample
 from sequela.fitting.ranks import rank_columns
+from sequela.model.forms.questions import Indices
 
-# Numba checks a signed index for being negative at every use, which doubles the cost of the inner loops.
-Indices = NDArray[np.uint32]
 SLOTS_SCANNED_PER_ROW = 3
 
 
@@ -21,7 +20,8 @@ class Rows(NamedTuple):
     """Each column has a slot for blanks, then one for each distinct value or category code."""
 
     x: Floats
-    """p × n."""
+    by_column: Floats
+    """The transpose of x."""
     slots: Indices
     """n × p."""
     slot_starts: Ints
@@ -49,6 +49,7 @@ def code_rows(sample: Sample) -> Rows:
     has_other = ranked.ranks.max(axis=1) == sample.codes - 1
     counts = sample.counts.astype(float)
     return Rows(
+        sample.x,
         np.array(sample.x.T, order="C"),
         slots,
         slot_starts,
@@ -75,7 +76,7 @@ class Table(NamedTuple):
 
 
 def new_table(rows: Rows) -> Table:
-    columns, slots = len(rows.x), len(rows.slot_values)
+    columns, slots = len(rows.by_column), len(rows.slot_values)
     return Table(
         np.zeros(columns + 1, dtype=np.int64),
         np.empty(slots + 1),

@@ -19,11 +19,11 @@ LEAF_ALLOWANCE = 1.1
 LARGE_SAMPLE, EASY_WEIGHT = 4000, 0.2
 
 
-def boost(rows: Rows, x: Floats, grower: Grower, trials: int, as_rules: bool) -> list[Voter]:
+def boost(rows: Rows, grower: Grower, trials: int, as_rules: bool) -> list[Voter]:
     """Up to `trials` voters. It stops early at one that is nearly faultless, or before one that is no use."""
     voters: list[Voter] = []
     weights, never_missed, size = rows.mass / rows.counts, 1.0, rows.counts.sum()
-    signs, lead = 2.0 * rows.y - 1, np.zeros(len(x))
+    signs, lead = 2.0 * rows.y - 1, np.zeros(len(rows.y))
     while True:
         weighted = rows._replace(mass=weights * rows.counts)
         active = np.flatnonzero(weights)
@@ -32,10 +32,10 @@ def boost(rows: Rows, x: Floats, grower: Grower, trials: int, as_rules: bool) ->
         tree = grower.pruned(weighted, hard if skip_easy else active, active, regrow=not voters)
         if as_rules:
             rules, firing = form_rules(weighted, tree, grower.criterion)
-            voter, ballots = rules, rules.ballots_from(firing, len(x))
+            voter, ballots = rules, rules.ballots_from(firing, len(rows.y))
         else:
             voter = smoothed(tree)
-            ballots = voter.ballots(x)
+            ballots = voter.ballots(rows.x)
         if not voters:
             allowance = LEAF_ALLOWANCE * count_leaves(tree) / size
             grower = replace(grower, criterion=grower.criterion._replace(leaves_per_weight=allowance))

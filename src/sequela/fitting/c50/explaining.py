@@ -11,8 +11,10 @@ from sequela.data.sample import Sample
 from sequela.fitting.branching.pruning import parents
 from sequela.fitting.c50.boosting import Voter
 from sequela.fitting.printout import condition_text, rows_text, tree_text
-from sequela.model.forms.decision_tree import DecisionTree, gather
-from sequela.model.forms.votes import HOLDS, RuleSet
+from sequela.model.forms.decision_tree import DecisionTree
+from sequela.model.forms.questions import gather
+from sequela.model.forms.row_sets import HOLDS
+from sequela.model.forms.votes import RuleSet
 
 CLASS_NAMES = ("no event", "event")
 
@@ -22,7 +24,7 @@ def voter_text(voter: Voter, columns: Sequence[Column]) -> str:
         return tree_text(replace(voter.tree, values=voter.smooth(voter.tree.values)), columns)
     lines = []
     for rule in np.lexsort((-voter.votes, voter.classes)):
-        conditions = range(voter.starts[rule], voter.starts[rule + 1])
+        conditions = voter.needs[voter.starts[rule] : voter.starts[rule + 1]]
         premise = " and ".join(condition_text(voter.conditions, c, HOLDS, columns) for c in conditions)
         evidence = f"vote {voter.votes[rule]:.3f}, {rows_text(voter.sizes[rule])}"
         lines.append(f"if {premise}: {CLASS_NAMES[voter.classes[rule]]} ({evidence})")
@@ -57,5 +59,5 @@ def _tree_looks_at(tree: DecisionTree, x: Floats) -> Bools:
 def _rules_look_at(rules: RuleSet, x: Floats) -> Bools:
     firing, looked_at = rules.firing(x), np.zeros(x.shape, dtype=bool)
     conditions, bounds = gather(rules.starts[firing.rules], rules.starts[firing.rules + 1])
-    looked_at[firing.rows.repeat(np.diff(bounds)), rules.conditions.columns[conditions]] = True
+    looked_at[firing.rows.repeat(np.diff(bounds)), rules.conditions.columns[rules.needs[conditions]]] = True
     return looked_at

@@ -1,13 +1,12 @@
 """Growing a C5.0 tree on the gain ratio, less the cost in bits of describing each split."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from sequela.core.arrays import Bools, Floats, Ints
 from sequela.core.compiled import bare_kernel, inlined
-from sequela.fitting.branching.gain import SLACK, ask, best_cut, smallest_side, xlogx
+from sequela.fitting.branching.gain import SLACK, ask, best_cut, log2, open_cuts, smallest_side, xlogx
 from sequela.fitting.branching.nodes import (
     NODES,
     WAITING,
@@ -25,6 +24,7 @@ from sequela.model.forms.decision_tree import SPREAD
 
 NEARLY = 0.999
 LEAST_GAIN = 1e-4
+ROUNDING = 1e-9
 
 
 class Criterion(NamedTuple):
@@ -73,8 +73,8 @@ def grow(rows: Rows, nodes: Nodes, criterion: Criterion, work: Growth) -> None:
                     work.gains[j] = 0.0
         column = _choose(work, criterion, weight)
         if column >= 0:
-            # Scoring later columns has overwritten this one's groups.
-            _score(work, column, rows.levels[column], weight, criterion.min_cases)
+            if rows.is_category[column]:  # Scoring later columns has overwritten this one's groups.
+                _score(work, column, rows.levels[column], weight, criterion.min_cases)
             question, branches = ask(rows, nodes, work.table, column, work.cuts[column], work.grouping.groups)
             split(rows, nodes, node, question, branches, np.int64(SPREAD))
     for node in range(nodes.used[NODES] - 1, oldest - 1, -1):
@@ -86,12 +86,12 @@ def grow(rows: Rows, nodes: Nodes, criterion: Criterion, work: Growth) -> None:
         work.errors[node] = below
 
 
-@inlined
+@bare_kernel
 def _score(work: Growth, column: int, levels: int, weight: float, min_cases: float) -> None:
     table = work.table
     start, stop = table.starts[column], table.starts[column + 1]
     cells, no, yes = table.cells[start:stop], table.known[column, 0], table.known[column, 1]
-    blank = weight - no - yes if weight - no - yes > 1e-9 * weight else 0.0
+    blank = weight - no - yes if weight - no - yes > ROUNDING * weight else 0.0
     if levels:
         gain, information, work.branches[column] = group_levels(cells, blank, min_cases, work.grouping)
         # Only a category of two levels is held to the limit with a branch for each level.
@@ -112,13 +112,17 @@ def _score_number(
 ) -> tuple[float, float, int]:
     """The best cut's gain less its penalty, its split information, and the last cell below it."""
     known = no + yes
-    cut, gain, below, candidates = best_cut(cells, no, yes, least)
+    first, stop = open_cuts(cells, least)
+    if stop <= first:
+        return 0.0, 1.0, -1
+    # The penalty names one of the open cuts, or one of as many gaps like the cut's as fit in the range.
+    span, widest = values[-1] - values[0], 0.0
+    for k in range(first, stop):
+        widest = max(widest, values[k + 1] - values[k])
+    cut, gain, below = best_cut(cells, no, yes, first, stop, log2(min(stop - first, span / widest)))
     if cut < 0:
-        return 0.0, 1.0, cut
-    gaps = (values[-1] - values[0]) / (values[cut + 1] - values[cut])
-    gain -= math.log2(min(float(candidates), gaps))
-    if gain <= 0:
-        return 0.0, 1.0, cut
+        return 0.0, 1.0, -1
+    gain -= log2(min(stop - first, span / (values[cut + 1] - values[cut])))
     return gain, xlogx(known + blank) - xlogx(below) - xlogx(known - below) - xlogx(blank), cut
 
 
@@ -132,16 +136,14 @@ def _choose(work: Growth, criterion: Criterion, weight: float) -> int:
             total, useful = total + gain, useful + 1
     if not useful:
         return -1
-    needed = criterion.mean_gain_share * total / useful + criterion.choice_cost_share * math.log2(useful)
+    needed = criterion.mean_gain_share * total / useful + criterion.choice_cost_share * log2(float(useful))
     best = -1
     for j in range(len(gains)):
         if gains[j] < max(NEARLY * needed, LEAST_GAIN * weight):
             continue
-        if best < 0 or ratios[j] > ratios[best] * (1 + 1e-9):
+        if best < 0:
             best = j
-        elif ratios[j] > NEARLY * ratios[best] and (branches[j], gains[best] * (1 + 1e-9)) < (
-            branches[best],
-            gains[j],
-        ):
+        is_simpler = (branches[j], gains[best] * (1 + ROUNDING)) < (branches[best], gains[j])
+        if ratios[j] > ratios[best] * (NEARLY if is_simpler else 1 + ROUNDING):
             best = j
     return best

@@ -85,7 +85,7 @@ class C50(Learner):
                 s["trials"] for s, kind in zip(settings, kinds, strict=True) if kind == (rules, narrowed)
             )
             criterion = grower.criterion._replace(allowed=winnowed if narrowed else everything)
-            runs[rules, narrowed] = boost(rows, sample.x, replace(grower, criterion=criterion), trials, rules)
+            runs[rules, narrowed] = boost(rows, replace(grower, criterion=criterion), trials, rules)
         committees = (runs[kind][: s["trials"]] for s, kind in zip(settings, kinds, strict=True))
         return [voters if len(voters) >= SMALLEST_COMMITTEE else voters[:1] for voters in committees]
 

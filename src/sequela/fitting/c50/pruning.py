@@ -17,6 +17,8 @@ from sequela.fitting.branching.nodes import (
     weight_of,
 )  # fmt: skip
 from sequela.fitting.branching.rows import Rows
+from sequela.model.forms.decision_tree import ROWS_IN_STEP, advance
+from sequela.model.forms.questions import Indices
 
 SIMPLER_WITHIN = 0.1
 LEAST_RAISED_SHARE = 0.1
@@ -44,6 +46,8 @@ class Pruning(NamedTuple):
     raised_estimates: Floats
     visits: Ints
     visit_weights: Floats
+    reached: Ints
+    moving: Indices
 
 
 def new_pessimism(confidence: float, min_cases: float) -> Pessimism:
@@ -55,6 +59,7 @@ def new_pruning(nodes: Nodes, regrow: bool) -> Pruning:
     work = Pruning(
         np.empty(room + 1, dtype=np.int64), np.empty(room, dtype=bool), np.empty(room, dtype=bool),
         np.empty(room), np.zeros((room, 2)), np.empty(room), np.empty(room, dtype=np.int64), np.empty(room),
+        np.empty(room, dtype=np.int64), np.empty(ROWS_IN_STEP, dtype=np.uint32),
     )  # fmt: skip
     work.pending[:2], work.dealt[0], work.may_regrow[0] = (1, 0), False, regrow
     return work
@@ -155,41 +160,54 @@ def _estimate_raised(
 ) -> float:
     """The estimate for the subtree at `top` if it took its siblings' rows too. Its own need not move."""
     for sibling in children(nodes, node):
-        members, shares = held(nodes, sibling)
-        for i in range(len(members) if sibling != top else 0):
-            _add_row(rows, nodes, top, members[i], shares[i] * rows.mass[members[i]], work)
-    visits, done, found = work.visits, 0, 1
+        if sibling != top:
+            members, shares = held(nodes, sibling)
+            reached = work.reached[: len(members)]
+            for i in range(len(members)):
+                reached[i] = top
+            advance(
+                rows.x, members, reached, work.moving, nodes.first_child, nodes.branches,
+                nodes.first_question, nodes.columns, nodes.cuts, nodes.starts, nodes.routes,
+            )  # fmt: skip
+            for i in range(len(members)):
+                _add_row(rows, nodes, reached[i], members[i], shares[i] * rows.mass[members[i]], work)
+    visits, done, found, extra = work.visits, 0, 1, work.extra
     visits[0] = top
     while done < found:
         for child in children(nodes, visits[done]):
-            visits[found] = child
-            found += _gains_rows(work, child)
+            visits[found], found = child, found + 1
         done += 1
     for place in range(found - 1, -1, -1):
         inner = visits[place]
+        for child in children(nodes, inner):
+            extra[inner, 0] += extra[child, 0]
+            extra[inner, 1] += extra[child, 1]
+        if not _gains_rows(work, inner):
+            continue
         if nodes.branches[inner]:
             work.raised_estimates[inner] = _sum_branches(nodes, inner, pessimism, work)
         else:
             no, yes = _classes(nodes, inner, work)
             work.raised_estimates[inner] = estimate(no, yes, pessimism)
-    for place in range(found):
-        work.extra[visits[place], 0] = work.extra[visits[place], 1] = 0.0
-    return work.raised_estimates[top]
+    as_raised = work.raised_estimates[top] if _gains_rows(work, top) else work.estimates[top]
+    for inner in visits[:found]:
+        extra[inner, 0] = extra[inner, 1] = 0.0
+    return as_raised
 
 
 @inlined
 def _add_row(rows: Rows, nodes: Nodes, top: int, row: int, weight: float, work: Pruning) -> None:
+    """Add a row's weight to the leaf that it reaches, or with blanks to each that it might reach."""
     work.visits[0], work.visit_weights[0], pending = top, weight, 1
     while pending:
         pending -= 1
         node, weight = work.visits[pending], work.visit_weights[pending]
-        while True:
+        if not nodes.branches[node]:
             work.extra[node, rows.y[row]] += weight
-            route = answer_for(rows, nodes, nodes.first_question[node], row) if nodes.branches[node] else -1
-            if route < 0:
-                break
-            node = nodes.first_child[node] + route
+            continue
+        route = answer_for(rows, nodes, nodes.first_question[node], row)
         for child in children(nodes, node):
-            work.visits[pending] = child
-            work.visit_weights[pending] = weight * weight_of(nodes, child) / weight_of(nodes, node)
-            pending += work.visit_weights[pending] > 0
+            is_taken = 1.0 * (child == nodes.first_child[node] + route)
+            share = is_taken if route >= 0 else weight_of(nodes, child) / weight_of(nodes, node)
+            work.visits[pending], work.visit_weights[pending] = child, weight * share
+            pending += share > 0

@@ -4,14 +4,15 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from sequela.core.arrays import Bools, Bytes, Floats, Ints
 from sequela.core.compiled import bare_kernel, inlined
-from sequela.fitting.branching.rows import Indices, Rows
-from sequela.fitting.c50.conditions import RowSets
-from sequela.fitting.c50.generalising import THEORY_WEIGHT
+from sequela.fitting.branching.rows import Rows
+from sequela.model.forms.questions import Indices
+from sequela.model.forms.row_sets import RowSets, list_rows
 
+THEORY_WEIGHT = 0.23
+"""What a bit that describes a rule costs, beside a bit that describes an error."""
 SLACK = 1e-3
 MOST_SWITCHES_PER_RULE = 10
 
@@ -40,30 +41,19 @@ class _Election(NamedTuple):
 
 
 def list_coverage(covers: RowSets, rows: int) -> Coverage:
-    row_starts = np.append(0, np.bitwise_count(covers).sum(axis=1, dtype=np.int64).cumsum())
-    pairs = np.empty((2, row_starts[-1]), dtype=np.uint32)
-    rule_starts = np.zeros(rows + 2, dtype=np.int64)
-    _list_pairs(covers, Coverage(row_starts, pairs[0], rule_starts, pairs[1]))
-    return Coverage(row_starts, pairs[0], rule_starts[:-1], pairs[1])
+    row_starts, covered = list_rows(covers)
+    rule_starts = np.append(0, np.bincount(covered, minlength=rows).cumsum())
+    coverage = Coverage(row_starts, covered, rule_starts, np.empty_like(covered))
+    _invert(coverage, rule_starts.copy())
+    return coverage
 
 
 @bare_kernel
-def _list_pairs(covers: RowSets, coverage: Coverage) -> None:
-    starts, pair = coverage.rule_starts, 0
-    for rule in range(len(covers)):
-        for word in range(covers.shape[1]):
-            bits = covers[rule, word]
-            while bits:
-                row = 64 * word + np.int64(trailing_zeros(bits))
-                coverage.rows[pair] = row
-                starts[row + 2] += 1
-                pair, bits = pair + 1, bits & (bits - np.uint64(1))
-    for row in range(2, len(starts)):
-        starts[row] += starts[row - 1]
-    for rule in range(len(covers)):
+def _invert(coverage: Coverage, ends: Ints) -> None:
+    for rule in range(len(coverage.row_starts) - 1):
         for row in coverage.rows[coverage.row_starts[rule] : coverage.row_starts[rule + 1]]:
-            coverage.rules[starts[row + 1]] = rule
-            starts[row + 1] += 1
+            coverage.rules[np.uint64(ends[row])] = rule
+            ends[row] += 1
 
 
 def choose_rules(
@@ -75,9 +65,10 @@ def choose_rules(
     election = _Election(
         rows.y, rows.mass, votes, chosen, votes.copy(), balances, voters, np.zeros(len(votes))
     )
-    for own_class in (np.flatnonzero(votes < 0), np.flatnonzero(votes > 0)):
-        order = own_class[np.argsort(-np.abs(votes[own_class]), kind="stable")]
-        _cover_class(coverage, election, order, min_cases, np.zeros(len(rows.y), dtype=bool))
+    for target, total in enumerate(np.bincount(rows.y, rows.mass, 2)):
+        own = np.flatnonzero((votes > 0) == target)
+        order = own[np.argsort(-np.abs(votes[own]), kind="stable")]
+        _cover_class(coverage, election, order, total, min_cases, np.zeros(len(rows.y), dtype=bool))
     error_rate = min((tree_errors + 1) / (rows.mass.sum() + 2), 0.45)
     _climb(coverage, election, bits, math.log2((1 - error_rate) / error_rate))
     return chosen
@@ -85,14 +76,18 @@ def choose_rules(
 
 @bare_kernel
 def _cover_class(
-    coverage: Coverage, election: _Election, order: Ints, min_cases: float, covered: Bools
+    coverage: Coverage, election: _Election, order: Ints, unsettled: float, min_cases: float, covered: Bools
 ) -> None:
+    """Take rules that add enough right rows, until they cover as much weight as the class has."""
     for rule in order:
-        own, net = coverage.rows[coverage.row_starts[rule] : coverage.row_starts[rule + 1]], 0.0
+        if unsettled <= 0:
+            return
+        own, net, weight = coverage.rows[coverage.row_starts[rule] : coverage.row_starts[rule + 1]], 0.0, 0.0
         for row in own:
-            right = election.y[row] == (election.votes[rule] > 0)
-            net += election.mass[row] * (2 * right - 1) * (not covered[row])
+            new = election.mass[row] * (not covered[row])
+            net, weight = net + new * (2 * (election.y[row] == (election.votes[rule] > 0)) - 1), weight + new
         if net > min_cases + SLACK:
+            unsettled -= weight
             _switch(election, rule)
             for row in own:
                 covered[row] = True

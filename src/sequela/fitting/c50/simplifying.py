@@ -8,7 +8,8 @@ import numpy as np
 from sequela.core.arrays import Bools, Floats, Ints
 from sequela.core.compiled import bare_kernel
 from sequela.fitting.branching.pruning import fuse_leaves, parents, prune
-from sequela.model.forms.decision_tree import STAY, UNPLACED, DecisionTree
+from sequela.model.forms.decision_tree import STAY, DecisionTree
+from sequela.model.forms.questions import UNPLACED
 
 TIED = 1e-4
 

@@ -44,8 +44,8 @@ class Grower:
         return tidy(prune_globally(tree) if self.global_pruning else tree)
 
     def _grow(self, rows: Rows, nodes: Nodes, members: Ints) -> Growth:
-        gains, ratios = np.zeros((2, len(rows.x)))
-        cuts, branches = np.zeros((2, len(rows.x)), dtype=np.int64)
+        gains, ratios = np.zeros((2, len(rows.by_column)))
+        cuts, branches = np.zeros((2, len(rows.by_column)), dtype=np.int64)
         growth = Growth(
             new_table(rows), self.grouping, gains, ratios, cuts, branches, np.empty_like(nodes.sizes)
         )

@@ -18,7 +18,8 @@ from sequela.fitting.branching.nodes import (
     route_span,
     split,
 )  # fmt: skip
-from sequela.fitting.branching.rows import Indices, Rows, Table, cell_span, order_by_event_rate, tabulate
+from sequela.fitting.branching.rows import Rows, Table, cell_span, order_by_event_rate, tabulate
+from sequela.model.forms.questions import Indices
 
 COMPETITORS = 4
 ROUNDING = 1e-10

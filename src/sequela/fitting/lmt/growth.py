@@ -1,12 +1,19 @@
 """The splits of a logistic model tree. They are C4.5's, and do not depend on the nodes' models."""
 
-import math
-
 import numpy as np
 
 from sequela.core.arrays import Floats, Ints
 from sequela.core.compiled import bare_kernel
-from sequela.fitting.branching.gain import SLACK, ask, best_cut, entropy, smallest_side, xlogx
+from sequela.fitting.branching.gain import (
+    SLACK,
+    ask,
+    best_cut,
+    entropy,
+    log2,
+    open_cuts,
+    smallest_side,
+    xlogx,
+)
 from sequela.fitting.branching.nodes import (
     WAITING,
     Nodes,
@@ -31,7 +38,7 @@ def grow_tree(rows: Rows, members: Ints, min_instances: int) -> DecisionTree:
 
     def grown(nodes: Nodes) -> DecisionTree:
         plant(rows, nodes, members)
-        columns, own_branches = len(rows.x), np.arange(len(rows.slot_values))
+        columns, own_branches = len(rows.by_column), np.arange(len(rows.slot_values))
         gains, ratios, cuts = np.empty(columns), np.empty(columns), np.zeros(columns, dtype=np.int64)
         _grow(rows, nodes, new_table(rows), float(min_instances), gains, ratios, cuts, own_branches)
         return finish(nodes)[0]
@@ -71,11 +78,14 @@ def _score(cells: Floats, no: float, yes: float, is_category: bool) -> tuple[flo
             information -= xlogx(cells[k, 0] + cells[k, 1])
             large += cells[k, 0] + cells[k, 1] >= LEAST_BRANCH - SLACK
         return (gain, gain / information, 0) if large >= 2 else (np.nan, 0.0, 0)
-    least = smallest_side(total, LEAST_BRANCH)
-    cut, gain, below, candidates = best_cut(cells, no, yes, least)
-    gain -= math.log2(max(candidates, 1))
-    if gain <= SLACK * total:
+    first, stop = open_cuts(cells, smallest_side(total, LEAST_BRANCH))
+    if stop <= first:
         return np.nan, 0.0, 0
+    penalty = log2(float(stop - first))
+    cut, gain, below = best_cut(cells, no, yes, first, stop, penalty + SLACK * total)
+    if cut < 0:
+        return np.nan, 0.0, 0
+    gain -= penalty
     return gain, gain / (xlogx(total) - xlogx(below) - xlogx(total - below)), cut
 
 

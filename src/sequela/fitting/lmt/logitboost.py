@@ -3,7 +3,6 @@
 Sums over rows are in float32, as is each literal, so that eight rows go through the processor at once.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from sequela.core.arrays import Bools, Floats, Floats32, Ints
 from sequela.core.compiled import bare_kernel, inlined, vector_kernel
 from sequela.core.vector_math import exp32, f32
+from sequela.fitting.branching.layout import lay_out
 from sequela.model.forms.decision_tree import DecisionTree
 
 LEAST_ROWS = 5
@@ -36,27 +36,10 @@ class Arranged(NamedTuple):
 
 
 def arrange(tree: DecisionTree, coded: Floats, design: Floats32, y: Floats, mass: Floats) -> Arranged:
-    """`coded` is what the tree reads, and `design` (n × d) what the models read. Each row must reach a leaf."""
-    nodes = len(tree.sizes)
-    leaves = replace(tree, values=np.arange(float(nodes))[:, None])(coded)[:, 0].astype(np.int64)
-    starts, lengths = np.zeros(nodes, dtype=np.int64), np.bincount(leaves, minlength=nodes)
-    _lay_out(tree.child_starts, lengths, starts)
-    order = np.argsort(starts[leaves], kind="stable")
+    """`coded` is what the tree reads, and `design` (n × d) what the models read."""
+    order, starts, stops = lay_out(tree, coded)
     x, signs = np.array(design[order].T, order="C"), (2 * y[order] - 1).astype(f32)
-    return Arranged(
-        tree.child_starts, tree.sizes, starts, starts + lengths, x, signs, mass[order].astype(f32)
-    )
-
-
-@bare_kernel
-def _lay_out(child_starts: Ints, lengths: Ints, starts: Ints) -> None:
-    for node in range(len(starts) - 1, -1, -1):
-        for child in range(child_starts[node], child_starts[node + 1]):
-            starts[child] = lengths[node]
-            lengths[node] += lengths[child]
-    for node in range(len(starts)):
-        for child in range(child_starts[node], child_starts[node + 1]):
-            starts[child] += starts[node]
+    return Arranged(tree.child_starts, tree.sizes, starts, stops, x, signs, mass[order].astype(f32))
 
 
 class Scratch(NamedTuple):

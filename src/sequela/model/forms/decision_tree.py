@@ -6,57 +6,13 @@ import numpy as np
 
 from sequela.core.archive import stored
 from sequela.core.arrays import Floats, Ints
-from sequela.core.compiled import inlined, kernel
-from sequela.model.forms.form import Form, require, within
+from sequela.core.compiled import bare_kernel
+from sequela.model.forms.form import Form, require
+from sequela.model.forms.questions import UNPLACED, Indices, Questions, answer, require_spans
 
-UNPLACED, STAY, SPREAD = -1, -2, -3
-"""In place of a branch: ask the node's next question; stop here; take all branches in proportion to size."""
-
-
-@stored
-@dataclass(frozen=True, eq=False)
-class Questions:
-    """Each looks at one column and answers with one of its routes, or UNPLACED for a blank.
-
-    Question q owns routes[starts[q]:starts[q + 1]]. A number has two: for x ≤ cut and for x > cut.
-    A category has a cut of NaN and one route for each code.
-    """
-
-    columns: Ints
-    cuts: Floats
-    starts: Ints
-    routes: Ints
-
-    def routes_of(self, question: int) -> Ints:
-        return self.routes[self.starts[question] : self.starts[question + 1]]
-
-    def take(self, questions: Ints) -> "Questions":
-        routes, starts = gather(self.starts[questions], self.starts[questions + 1])
-        return Questions(self.columns[questions], self.cuts[questions], starts, self.routes[routes])
-
-    def check(self, inputs: int) -> None:
-        require(self.columns.ndim == self.routes.ndim == 1, "the questions")
-        require(self.cuts.shape == self.columns.shape and within(self.columns, 0, inputs), "the questions")
-        require_spans(self.starts, len(self.columns), 0, len(self.routes), "the questions' routes")
-
-
-def gather(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
-    """The positions in these spans, end to end, and where each span starts among them."""
-    bounds = np.concatenate([[0], np.cumsum(stops - starts)])
-    return np.arange(bounds[-1]) + (starts - bounds[:-1]).repeat(stops - starts), bounds
-
-
-def require_spans(starts: Ints, spans: int, first: int, stop: int, what: str) -> None:
-    """The starts must cut range(first, stop) into this many consecutive spans."""
-    require(starts.shape == (spans + 1,) and starts[0] == first and starts[-1] == stop, what)
-    require(within(starts, first, stop + 1) and (np.diff(starts) >= 0).all(), what)
-
-
-@inlined
-def answer(value: float, cut: float, routes: Ints, start: int, stop: int) -> int:
-    """The route that a question with routes[start:stop] gives to a value."""
-    position = value if np.isnan(cut) or np.isnan(value) else np.float64(value > cut)
-    return routes[start + int(position)] if 0 <= position < stop - start else UNPLACED
+STAY, SPREAD = -2, -3
+"""In place of a branch: stop here; take all branches in proportion to size."""
+ROWS_IN_STEP = 256
 
 
 @stored
@@ -81,13 +37,21 @@ class DecisionTree(Form):
 
     def __call__(self, x: Floats) -> Floats:
         out = np.zeros((len(x), self.values.shape[1]))
-        asked = self.questions
         waiting, shares = np.empty_like(self.defaults), np.empty_like(self.sizes)
-        _descend(
-            x, self.child_starts, self.question_starts, asked.columns, asked.cuts, asked.starts, asked.routes,
+        _finish_descent(
+            x, self.reached(x), self.child_starts, self.question_starts, *self.questions.arrays,
             self.defaults, self.values, self.sizes, waiting, shares, out,
         )  # fmt: skip
         return out
+
+    def reached(self, x: Floats) -> Ints:
+        """Each row's leaf, or the first node whose own question does not place it."""
+        nodes, branches = np.zeros(len(x), dtype=np.int64), self.child_starts[1:] - self.child_starts[:-1]
+        advance(
+            x, np.arange(len(x), dtype=np.uint32), nodes, np.empty(ROWS_IN_STEP, dtype=np.uint32),
+            self.child_starts, branches, self.question_starts, *self.questions.arrays,
+        )  # fmt: skip
+        return nodes
 
     def width(self, inputs: int) -> int:
         require(self.values.ndim == 2 and len(self.values), "a tree's values")
@@ -98,6 +62,7 @@ class DecisionTree(Form):
         require_spans(self.question_starts, nodes, 0, len(self.questions.columns), "a tree's questions")
         require((self.child_starts[:-1] > np.arange(nodes)).all(), "a tree's branches")
         branches = np.diff(self.child_starts)
+        require((np.diff(self.question_starts) >= (branches > 0)).all(), "a tree's questions")
         limits = branches.repeat(np.diff(self.question_starts)).repeat(np.diff(self.questions.starts))
         require(
             (self.questions.routes < limits).all() and (self.defaults < branches).all(), "a tree's routes"
@@ -105,13 +70,41 @@ class DecisionTree(Form):
         return self.values.shape[1]
 
 
-@kernel
-def _descend(
-    x: Floats, child_starts: Ints, question_starts: Ints, columns: Ints, cuts: Floats, starts: Ints,
-    routes: Ints, defaults: Ints, values: Floats, sizes: Floats, waiting: Ints, shares: Floats, out: Floats,
+@bare_kernel
+def advance(
+    x: Floats, rows: Indices, nodes: Ints, moving: Indices, first_child: Ints, branches: Ints, asks: Ints,
+    columns: Ints, cuts: Floats, starts: Ints, routes: Ints,
+) -> None:  # fmt: skip
+    """Move each of these rows down from its node for as long as the nodes' own questions place it.
+
+    Many rows take one step each in turn, so that the processor need not wait for one row's next node.
+    """
+    for first in range(0, len(rows), len(moving)):
+        count = 0
+        for i in range(first, min(first + len(moving), len(rows))):
+            moving[count] = i
+            count += branches[nodes[i]] > 0
+        while count:
+            still = np.uint64(0)
+            for i in moving[:count]:
+                node = np.uint64(nodes[i])
+                q = np.uint64(asks[node])
+                value = x[rows[i], np.uint64(columns[q])]
+                route = answer(value, cuts[q], routes, starts[q], starts[q + np.uint64(1)])
+                if route >= 0:
+                    nodes[i], moving[still] = first_child[node] + route, i
+                    still += np.uint64(branches[np.uint64(first_child[node] + route)] > 0)
+            count = np.int64(still)
+
+
+@bare_kernel
+def _finish_descent(
+    x: Floats, reached: Ints, child_starts: Ints, question_starts: Ints, columns: Ints, cuts: Floats,
+    starts: Ints, routes: Ints, defaults: Ints, values: Floats, sizes: Floats, waiting: Ints, shares: Floats,
+    out: Floats,
 ) -> None:  # fmt: skip
     for row in range(len(x)):
-        waiting[0], shares[0], pending = 0, 1.0, 1
+        waiting[0], shares[0], pending = reached[row], 1.0, 1
         while pending:
             pending -= 1
             node, share = waiting[pending], shares[pending]

@@ -8,10 +8,10 @@ import numpy as np
 from sequela.core.archive import stored
 from sequela.core.arrays import Floats, Ints
 from sequela.core.compiled import bare_kernel
-from sequela.model.forms.decision_tree import DecisionTree, Questions, answer, require_spans
-from sequela.model.forms.form import BLOCK_ROWS, Form, require, within
-
-HOLDS = 0
+from sequela.model.forms.decision_tree import DecisionTree
+from sequela.model.forms.form import Form, require, within
+from sequela.model.forms.questions import Questions, require_spans
+from sequela.model.forms.row_sets import RowSets, list_rows, rows_meeting
 
 
 @stored
@@ -51,8 +51,10 @@ class RuleSet(Form):
     """Rules from the widest to the narrowest. A blank meets no condition."""
 
     starts: Ints
+    needs: Ints
+    """Rule r needs the conditions needs[starts[r]:starts[r + 1]]."""
     conditions: Questions
-    """Those of rule r are starts[r]:starts[r + 1]. A condition is met where its route is HOLDS."""
+    """A condition is met where its route is HOLDS."""
     classes: Ints
     votes: Floats
     sizes: Floats
@@ -61,13 +63,11 @@ class RuleSet(Form):
     """The class of a row that no rule covers. Its risk is one half."""
 
     def firing(self, x: Floats) -> Firing:
-        asked, found = self.conditions, [np.empty((2, 0), dtype=np.int64)]
-        pairs = np.empty((2, min(len(x), BLOCK_ROWS) * len(self.votes)), dtype=np.int64)
-        for first in range(0, len(x), BLOCK_ROWS):
-            block = np.array(x[first : first + BLOCK_ROWS].T, order="C")
-            count = _fire(block, self.starts, asked.columns, asked.cuts, asked.starts, asked.routes, *pairs)
-            found.append(pairs[:, :count] + [[0], [first]])
-        return Firing(*np.concatenate(found, axis=1))
+        met = rows_meeting(np.array(x.T, order="C"), self.conditions)
+        covers = np.empty((len(self.votes), met.shape[1]), dtype=np.uint64)
+        _intersect(met, self.starts, self.needs, covers)
+        bounds, rows = list_rows(covers)
+        return Firing(np.arange(len(covers)).repeat(np.diff(bounds)), rows.astype(np.int64))
 
     def _poll(self, firing: Firing, rows: int) -> tuple[Ints, Floats, Floats]:
         """Each row's winning class; and by class, its votes per rule fired and its narrowest rule's vote."""
@@ -102,30 +102,21 @@ class RuleSet(Form):
         )
         require(within(self.classes, 0, 2) and self.default in (0, 1), "the rules' classes")
         self.conditions.check(inputs)
-        require_spans(self.starts, len(self.votes), 0, len(self.conditions.columns), "the rules' conditions")
+        require(self.needs.ndim == 1 and within(self.needs, 0, len(self.conditions.columns)), "the rules")
+        require_spans(self.starts, len(self.votes), 0, len(self.needs), "the rules' conditions")
+        require((np.diff(self.starts) > 0).all(), "the rules' conditions")
         return 1
 
 
 @bare_kernel
-def _fire(
-    x: Floats, rule_starts: Ints, columns: Ints, cuts: Floats, starts: Ints, routes: Ints, rules: Ints, rows: Ints
-) -> int:  # fmt: skip
-    """Each condition filters the rows that the one before left, with no branch to mispredict."""
-    found = 0
-    for rule in range(len(rule_starts) - 1):
-        left, count = rows[found:], x.shape[1]
-        for i in range(count):
-            left[i] = i
-        for c in range(rule_starts[rule], rule_starts[rule + 1]):
-            cells, cut, start, stop, kept = x[columns[c]], cuts[c], starts[c], starts[c + 1], 0
-            for row in left[:count]:
-                left[np.uint64(kept)] = row
-                kept += answer(cells[np.uint64(row)], cut, routes, start, stop) == HOLDS
-            count = kept
-        for i in range(found, found + count):
-            rules[i] = rule
-        found += count
-    return found
+def _intersect(met: RowSets, starts: Ints, needs: Ints, covers: RowSets) -> None:
+    for rule in range(len(covers)):
+        cover = covers[rule]
+        for word in range(len(cover)):
+            cover[word] = ~np.uint64(0)
+        for condition in needs[starts[rule] : starts[rule + 1]]:
+            for word in range(len(cover)):
+                cover[word] &= met[condition, word]
 
 
 def share_of_confidence(ballots: Floats) -> Floats:

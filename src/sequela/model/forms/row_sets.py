@@ -1,0 +1,54 @@
+"""Sets of rows with a bit for each row, in which a rule's conditions are met 64 rows at a time."""
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numpy.typing import NDArray
+
+from sequela.core.arrays import Floats, Ints
+from sequela.core.compiled import bare_kernel
+from sequela.model.forms.questions import Indices, Questions, answer
+
+RowSets = NDArray[np.uint64]
+HOLDS = 0
+
+
+def rows_meeting(by_column: Floats, conditions: Questions) -> RowSets:
+    """For each question, the rows (of p × n values) to which it gives the route HOLDS."""
+    sets = np.empty((len(conditions.cuts), (by_column.shape[1] + 63) // 64), dtype=np.uint64)
+    _fill(by_column, *conditions.arrays, sets)
+    return sets
+
+
+@bare_kernel
+def _fill(by_column: Floats, columns: Ints, cuts: Floats, starts: Ints, routes: Ints, sets: RowSets) -> None:
+    for c in range(len(sets)):
+        cut, own = cuts[c], routes[starts[c] : starts[c + 1]]
+        for word in range(sets.shape[1]):
+            values, bits = by_column[columns[c], 64 * word : 64 * word + 64], 0
+            if len(own) == 2 and not np.isnan(cut):  # The same answers, in a loop that vectorises.
+                low, high = own[0] == HOLDS, own[1] == HOLDS
+                for i in range(len(values)):
+                    bits |= np.int64(low & (values[i] <= cut) | high & (values[i] > cut)) << i
+            else:
+                for i in range(len(values)):
+                    bits |= np.int64(answer(values[i], cut, own, 0, len(own)) == HOLDS) << i
+            sets[c, word] = bits
+
+
+def list_rows(sets: RowSets) -> tuple[Ints, Indices]:
+    """Where each set starts, and the rows of all the sets end to end."""
+    starts = np.append(0, np.bitwise_count(sets).sum(axis=1, dtype=np.int64).cumsum())
+    rows = np.empty(starts[-1], dtype=np.uint32)
+    _list(sets, rows)
+    return starts, rows
+
+
+@bare_kernel
+def _list(sets: RowSets, rows: Indices) -> None:
+    found = 0
+    for one in sets:
+        for word in range(len(one)):
+            bits = one[word]
+            while bits:
+                rows[found] = 64 * word + np.int64(trailing_zeros(bits))
+                found, bits = found + 1, bits & (bits - np.uint64(1))
