@@ -3,7 +3,7 @@
     python -m benchmarks.coverage [--replicates 200] [--rows 200 2000] [--truths linear] [--kinds binary]
 
 Each replicate draws a cohort, validates `auto` at quick effort on 5 folds, and scores the model fitted on all
-rows against 50,000 new patients. Coverage should be 90% to 99%. A gain over regression should be claimed at
+rows against 20,000 new patients. Coverage should be 90% to 99%. A gain over regression should be claimed at
 most 5% of the time where the truth is linear, and at least 80% for the interaction at 2,000 rows.
 """
 
@@ -31,7 +31,7 @@ COEFFICIENTS = np.array([0.7, -0.5, 0.4, 0.3, -0.2, 0, 0, 0, 0, 0])
 # The slopes as a multiple of COEFFICIENTS, and the size of the interaction between the first two columns.
 TRUTHS = {"linear": (1.0, 0.0), "weak": (0.4, 0.0), "interaction": (1.0, 1.0)}
 MEASURES = {"binary": "auc", "score": "rmse"}
-NEW_PATIENTS = 50_000
+NEW_PATIENTS = 20_000
 
 
 def patients(rows, truth, rng):

@@ -172,6 +172,14 @@ def test_a_period_not_followed_to_the_horizon_is_not_estimable_and_left_out():
     assert any("followed for 5" in note for note in found["notes"])
 
 
+def test_a_horizon_that_only_two_patients_reach_is_not_estimable():
+    outcome = time_sample(300).outcome
+    outcome = TimeToEvent.of(outcome.observed, outcome.time, [2, np.sort(outcome.time)[-2]])
+    found = given(cohort_of(outcome), prediction=np.tile([0.1, 0.3], (300, 1)))
+    assert [at["status"] for at in found["performance"]] == ["estimated", "not followed to the horizon"]
+    assert found["verdict"]["loss"] == recipe(found, 0)["brier"]
+
+
 def test_a_fold_with_short_follow_up_keeps_its_rows():
     outcome = time_sample(300, horizons=[5]).outcome
     risk = np.random.default_rng(0).uniform(0.1, 0.5, 300)

@@ -12,7 +12,7 @@ from sequela.validation.assess import assess
 from sequela.validation.describe import describe_cohort
 from sequela.validation.disclosure import breakdown, round_grid
 from tests.samples import clinic, sample_from_frame
-from tests.validation.studies import cohort_of, cross_validated, given
+from tests.validation.studies import cohort_of, cross_validated, given, grouping
 
 EVENTS = np.arange(200) < 40
 
@@ -40,6 +40,13 @@ def test_no_row_or_column_of_table_one_gives_a_small_cell_back():
     found = [table(smoker=np.where((np.arange(200) < k) | (np.arange(200) >= 150), 1, 0)) for k in (1, 4)]
     assert found[0] == found[1]
     assert found[0][0]["1"] == ["51–54", "<5", 50]
+
+
+def test_the_size_of_a_subgroup_does_not_undo_table_one():
+    smokers = grouping("smoker", (np.arange(200) < 3) | (np.arange(200) >= 150))
+    found = given(cohort_of(Binary.of(EVENTS), subgroups=(smokers,)), prediction=np.linspace(0.4, 0.1, 200))
+    groups = found["performance"][0]["subgroups"][0]["groups"]
+    assert [(group["rows"], group["events"]) for group in groups] == [("146–149", "36–39"), ("51–54", "<5")]
 
 
 def test_a_few_blanks_cannot_be_worked_out_from_complete_rows():

@@ -10,7 +10,7 @@ from sequela.core.arrays import Bools, Floats
 from sequela.data.cohort import Cohort
 from sequela.data.outcomes import CENSORED, COMPETING, EVENT, Kind, TimeToEvent
 from sequela.data.sample import Sample
-from sequela.validation.disclosure import SMALLEST_COUNT, Bounds, bounds, breakdown, is_small
+from sequela.validation.disclosure import SMALLEST_COUNT, Bounds, bounds, breakdown, is_small, totals
 from sequela.validation.estimates import estimate, wilson_interval
 from sequela.validation.facts import (
     Characteristic,
@@ -77,12 +77,11 @@ def _characteristic(sample: Sample, column: int, parts: list[Bools]) -> tuple[Ch
     blank, everyone = np.isnan(values), np.ones(len(values), dtype=bool)
     lines = [values == value for value in levels or ()]
     rest = ~np.any([blank, *lines], axis=0)
-    # The overall counts are sums of what each part shows, so they cannot give a hidden cell back.
     split = [
         breakdown([int(np.count_nonzero(line & part)) for line in (*lines, rest, blank)])
         for part in parts or [everyone]
     ]
-    overall = [sum(cells, Bounds(0, 0)) for cells in zip(*split, strict=True)]
+    overall = totals(split)
     shown = list(zip([overall, *split], [everyone, *parts], strict=False))
     sizes = [int(np.count_nonzero(part)) for _, part in shown]
 

@@ -40,19 +40,19 @@ class Bounds:
         return {"count": self.count, "share": share}
 
 
+SMALL = Bounds(1, SMALLEST_COUNT - 1)
+
+
 def is_small(count: int) -> bool:
     return 0 < count < SMALLEST_COUNT
 
 
 def bounds(count: int, among: int | None = None) -> Bounds:
     """Hide a count that is small, or that leaves a small remainder of the number it is counted among."""
-    small = Bounds(1, SMALLEST_COUNT - 1)
-    if among is not None and is_small(among):
-        return Bounds(0, small.high)
     if is_small(count):
-        return small
+        return SMALL
     if among is not None and count and is_small(among - count):
-        return small.left_from(among)
+        return SMALL.left_from(among)
     return Bounds(int(count), int(count))
 
 
@@ -60,7 +60,7 @@ def shown(count: int, among: int | None = None) -> Count:
     return bounds(count, among).count
 
 
-def breakdown(counts: Sequence[int], among: Sequence[int] | None = None) -> list[Bounds]:
+def breakdown(counts: Sequence[int]) -> list[Bounds]:
     """Hide the small ones among counts whose total is known.
 
     The largest of the others becomes the range that the total leaves for it, so subtraction tells nothing.
@@ -68,7 +68,7 @@ def breakdown(counts: Sequence[int], among: Sequence[int] | None = None) -> list
     >>> [cell.count for cell in breakdown([1500, 498, 2])]
     ['1498–1501', 498, '<5']
     """
-    cells = [bounds(count, None if among is None else among[k]) for k, count in enumerate(counts)]
+    cells = [bounds(count) for count in counts]
     exact = [k for k, cell in enumerate(cells) if cell.low == cell.high > 0]
     hidden = [k for k, cell in enumerate(cells) if cell.low < cell.high]
     if exact and hidden:
@@ -76,6 +76,11 @@ def breakdown(counts: Sequence[int], among: Sequence[int] | None = None) -> list
         together = sum(counts[k] for k in [largest, *hidden])
         cells[largest] = sum((cells[k] for k in hidden), Bounds(0, 0)).left_from(together)
     return cells
+
+
+def totals(breakdowns: Sequence[Sequence[Bounds]]) -> list[Bounds]:
+    """The margin of a two-way table, as sums of what it shows: exact totals would give hidden cells back."""
+    return [sum(cells, Bounds(0, 0)) for cells in zip(*breakdowns, strict=True)]
 
 
 def inner_range(values: Floats, tail: float) -> tuple[float, float]:

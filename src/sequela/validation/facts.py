@@ -177,7 +177,7 @@ class ModelPerformance(TypedDict):
     """Its values are not on the outcome's scale, so it has only AUC, concordance or correlation."""
     measures: Measures
     """With accuracy, sensitivity, specificity and balanced accuracy where the folds gave it a cut.
-    Only "prediction" and "regression" have a calibration error."""
+    Only the models in `Performance.calibration` have a calibration error."""
     differences: Measures
     """The recipe's value less this model's, paired on the rows that both predicted. Empty for the recipe."""
     roc: Curve | None
@@ -265,7 +265,7 @@ class Performance(TypedDict):
     models: dict[str, ModelPerformance]
     """In the order of `Assessment.titles`."""
     calibration: dict[str, Calibration]
-    """For "prediction" and "regression"."""
+    """For "prediction", "regression" and "short"."""
     treat_all: Curve | None
     """The net benefit of acting on everyone; that of acting on no one is 0."""
     thresholds: list[Threshold]

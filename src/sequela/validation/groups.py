@@ -5,10 +5,10 @@ import numpy as np
 from sequela.core.arrays import Bools
 from sequela.data.cohort import Grouping
 from sequela.validation.calibration import smooth_calibration
-from sequela.validation.disclosure import SMALLEST_COUNT, breakdown
+from sequela.validation.disclosure import SMALL, SMALLEST_COUNT, Bounds, breakdown, is_small, totals
 from sequela.validation.discrimination import auc
 from sequela.validation.estimates import Statistics, intervals
-from sequela.validation.facts import Breakdown, GroupPerformance
+from sequela.validation.facts import Breakdown, Count, GroupPerformance
 from sequela.validation.measures import calibration_measures, error_measures, ranking_measures
 from sequela.validation.observations import Observations
 from sequela.validation.pooling import pool
@@ -42,28 +42,42 @@ def _by_group(
     small = [code for code, member in members.items() if seen.count_patients(member) < SMALLEST_COUNT]
     labels = {code: by.labels[code] for code in members if code not in small}
     labels |= {code: f"(small group {number})" for number, code in enumerate(small, 1)}
-    rows = [seen.count_rows(members[code]) for code in labels]
-    events = [seen.count_rows(members[code] & seen.cases) for code in labels]
+    counts = _counts(seen, [members[code] for code in labels])
     groups: list[GroupPerformance] = []
     found = []
-    for code, size, cases in zip(labels, breakdown(rows), breakdown(events, rows), strict=True):
+    for code, (rows, events) in zip(labels, counts, strict=True):
         group = seen.where(members[code])
         status = "too few patients" if code in small else group.status
-        found.append(_measure(group, recipe) if status == "estimated" else {})
-        smooth = (
-            smooth_calibration(group, recipe.values[group.entries]) if with_curves and found[-1] else None
-        )
+        statistics = _measure(group, recipe) if status == "estimated" else {}
+        smooth = with_curves and statistics and smooth_calibration(group, recipe.values[group.entries])
+        found.append(statistics)
         groups.append(
             {
                 "label": labels[code],
-                "rows": size.count,
-                "events": cases.count if seen.outcome.is_risk else None,
+                "rows": rows,
+                "events": events,
                 "status": status,
-                "measures": intervals(found[-1]),
+                "measures": intervals(statistics),
                 "calibration": smooth.curve() if smooth else None,
             }
         )
     return groups, found
+
+
+def _counts(seen: Observations, groups: list[Bools]) -> list[tuple[Count, Count | None]]:
+    """Rows and events, told no more exactly than Table 1 tells them, which may list the same groups."""
+
+    def split(part: Bools) -> list[Bounds]:
+        return breakdown([seen.count_rows(group & part) for group in groups])
+
+    if not seen.outcome.is_risk:
+        return [(rows.count, None) for rows in split(np.ones(len(seen), dtype=bool))]
+    status = seen.outcome.observed
+    rows = totals([split(status == code) for code in np.unique(status)])
+    return [
+        (SMALL.count, SMALL.count) if is_small(seen.count_rows(group)) else (size.count, events.count)
+        for group, size, events in zip(groups, rows, split(seen.cases), strict=True)
+    ]
 
 
 def _measure(group: Observations, recipe: ModelPredictions) -> Statistics:

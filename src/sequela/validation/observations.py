@@ -127,7 +127,13 @@ class Observations:
                 return "too few events" if cases else "no events"
             if self.count_patients(self.controls) < SMALLEST_COUNT:
                 return "too few without the event"
-        return "estimated"
+        return "not followed to the horizon" if self._few_reach_the_horizon() else "estimated"
+
+    def _few_reach_the_horizon(self) -> bool:
+        """Those few would stand for everyone who was censored, with an interval that does not show it."""
+        if not isinstance(self.outcome, TimeToEvent) or self.weights.all():
+            return False
+        return self.count_patients(self.outcome.time >= self.outcome.horizons[-1]) < SMALLEST_COUNT
 
     def statistic(self, value: float, influence: Floats, *, weighted: bool = True) -> Statistic:
         """From each entry's influence, which is computed as if the censoring weights were known."""

@@ -5,7 +5,7 @@ import numpy as np
 from sequela.core.arrays import Floats
 from sequela.data.outcomes import TimeToEvent
 from sequela.validation.calibration import bands
-from sequela.validation.disclosure import SMALLEST_COUNT, Bounds, curve_through, is_small, round_grid, shown
+from sequela.validation.disclosure import SMALL, SMALLEST_COUNT, curve_through, is_small, round_grid, shown
 from sequela.validation.estimates import estimate, wilson_interval
 from sequela.validation.facts import Count, Curve, RiskGroup
 from sequela.validation.observations import Observations
@@ -59,7 +59,7 @@ def _falling(counts: list[int]) -> list[Count]:
     cells, exact = [], counts[0]
     for count in counts:
         if is_small(exact - count) and count >= SMALLEST_COUNT:
-            cells.append(Bounds(1, SMALLEST_COUNT - 1).left_from(exact).count)
+            cells.append(SMALL.left_from(exact).count)
         else:
             cells.append(shown(count))
             exact = count

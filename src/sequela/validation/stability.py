@@ -74,7 +74,8 @@ def _spread(predicted: Floats, reference: Floats) -> Curve:
     centres = np.array([reference[group].mean() for group in groups])
     # Shifts, and not the predictions themselves, so that the width of a group is not taken for instability.
     shifts = np.array([np.quantile(predicted[:, g] - reference[g], [0.5, 0.025, 0.975]) for g in groups])
-    return curve(centres, *np.clip(centres + shifts.T, predicted.min(), predicted.max()))
+    band, are_risks = centres + shifts.T, predicted.min() >= 0 and predicted.max() <= 1
+    return curve(centres, *(band.clip(0, 1) if are_risks else band))
 
 
 def _how_often(choices: list[tuple[str, ...]]) -> list[Chosen]:
