@@ -1,0 +1,1 @@
+"""Learners for time to event. Each predicts the cumulative incidence by every horizon."""
