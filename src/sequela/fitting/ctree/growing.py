@@ -11,7 +11,7 @@ from sequela.core.compiled import bare_kernel
 from sequela.data.sample import Sample
 from sequela.fitting.ctree.independence import CASES, CONTROLS, ROWS, table_test, tabulate, trend_test
 from sequela.fitting.ranks import rank_columns
-from sequela.model.forms.decision_tree import UNPLACED
+from sequela.model.forms.questions import UNPLACED
 
 COLUMNS_TRIED = 2
 # Statistics that differ by less are equal but for rounding, and the first is taken.

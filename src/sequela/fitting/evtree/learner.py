@@ -17,8 +17,9 @@ from sequela.fitting.learner import Fitted, Learner, Search, Setting
 from sequela.fitting.preparation import fill
 from sequela.fitting.printout import tree_text
 from sequela.fitting.weighed import weighed_rows
-from sequela.model.forms.decision_tree import UNPLACED, DecisionTree, binary_tree
+from sequela.model.forms.decision_tree import DecisionTree, binary_tree
 from sequela.model.forms.form import Form, chain
+from sequela.model.forms.questions import UNPLACED
 
 
 @dataclass(frozen=True)
@@ -82,4 +83,4 @@ def _readable(tree: Ints, book: RuleBook) -> DecisionTree:
         else:
             cuts[node] = np.nextafter(meaning[choice], -np.inf)
     risks = tree[:, CASES] / (tree[:, CASES] + tree[:, CONTROLS])
-    return binary_tree(left, right, columns, cuts, sides, risks, tree[:, ROWS])
+    return binary_tree(left, right, columns, cuts, sides, risks, tree[:, ROWS].astype(float))

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from sequela.core.arrays import Floats, Ints
 from sequela.data.sample import Sample
 from sequela.fitting.preparation import level_counts
-from sequela.model.forms.decision_tree import UNPLACED
+from sequela.model.forms.questions import UNPLACED
 
 Words = NDArray[np.uint64]
 

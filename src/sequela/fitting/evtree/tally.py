@@ -89,7 +89,7 @@ def _weigh(rules: Rules, one: Words, other: Words, start: np.uint64, stop: np.ui
     """The count and mass of the rows in both sets, within these words."""
     rows = mass = np.uint64(0)
     for word in range(start, stop):
-        bits = _count_bits(one[word] & other[word])
+        bits: np.uint64 = _count_bits(one[word] & other[word])  # type: ignore[call-arg]
         rows += bits * np.uint64(rules.word_counts[word])
         mass += bits * np.uint64(rules.word_masses[word])
     return int(np.int64(rows)), int(np.int64(mass))

@@ -24,6 +24,8 @@ from sequela.model.forms.basis import ABOVE, BELOW, VALUE, Factor
 Term = tuple[Factor, ...]
 
 LEAST_CROSS_VALIDATED_R2 = -10
+MOST_GAIN_RATIO = 10
+"""As in earth, a hinge that claims this many times the last step's gain is taken for rounding error."""
 
 
 def gcv(rss: float, terms: int, rows: int, degree: int) -> float:
@@ -146,11 +148,13 @@ def forward_pass(sample: Sample, degree: int, most_terms: int | None, threshold:
         # As in earth, each step fills two slots, and a term can be a parent only once the model has as many
         # terms as there are slots up to its own.
         released = bisect_left(slots, len(slots))
-        gain, children = candidates.best(model, released, least_novelty, min(1.01 * model.rss, 10 * gain))
+        most_gain = min(1.01 * model.rss, MOST_GAIN_RATIO * gain)
+        gain, children = candidates.best(model, released, least_novelty, most_gain)
         error = gcv(model.rss - gain, len(model.terms) + len(children), rows, degree)
         hopeless = error > (1 - LEAST_CROSS_VALIDATED_R2) * gcv(total, 1, rows, degree)
         if not children or gain < threshold * total or hopeless:
             break
         for slot, (term, values) in enumerate(children, 2 * step + 1):
-            slots += [slot] * model.add(term, values)
+            if model.add(term, values):
+                slots.append(slot)
     return model

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sequela.core.arrays import Floats, Floats32
+from sequela.core.arrays import Floats, Floats32, Ints
 from sequela.core.errors import LearnerError
 from sequela.data.sample import Sample
 from sequela.fitting.learner import Fitted, Learner, Search, Setting
@@ -127,7 +127,7 @@ def _merge_copies(sample: Sample) -> Sample:
     return replace(sample.take(first), counts=np.bincount(copy_of, sample.counts).astype(np.int64))
 
 
-def _capped(sample: Sample, most_rows: int, rng: np.random.Generator) -> tuple[np.ndarray, Floats]:
+def _capped(sample: Sample, most_rows: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
     """The rows kept, and their masses.
 
     The rarer class, whose rows say most, gets up to half the places. Each class keeps its share of the mass.

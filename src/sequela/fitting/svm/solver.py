@@ -117,7 +117,7 @@ def _step_pairs(
         for row in range(size):
             residuals[row] -= shift * (up[row] - down[row])
             best = max(best, _tagged(residuals[row] - no_rise[row] - floor, row, row_bits))
-        rising = best & row_bits
+        rising = int(best & row_bits)
     return steps
 
 
