@@ -179,64 +179,51 @@ def sprout(rows: Rows, nodes: Nodes, node: int) -> None:
 def deal(rows: Rows, nodes: Nodes, node: int) -> None:
     """Pass a node's rows to its children. A row to be spread goes to each by its share of the others."""
     members, shares = held(nodes, node)
-    first, taken = nodes.first_child[node], nodes.route_taken
     question, last, default = nodes.first_question[node], nodes.last_question[node], nodes.defaults[node]
-    cells, cut, routes = (
-        rows.by_column[nodes.columns[question]],
-        nodes.cuts[question],
-        nodes.routes[route_span(nodes, question)],
-    )
-    ends = nodes.stop[first : first + nodes.branches[node]]
-    for branch in range(len(ends)):
-        ends[branch] = 0
-    spread = 0
+    cells, cut = rows.by_column[nodes.columns[question]], nodes.cuts[question]
+    routes, taken, any_spread = nodes.routes[route_span(nodes, question)], nodes.route_taken, False
     for i in range(len(members)):
         route, asked = answer(cells[members[i]], cut, routes, 0, len(routes)), question
         while route == UNPLACED:
             asked += 1
             route = answer_for(rows, nodes, asked, members[i]) if asked <= last else default
+            any_spread |= route == SPREAD
         taken[i] = route
-        if route >= 0:
-            ends[np.uint64(route)] += 1
-        spread += route == SPREAD
+    placed = 0.0
+    for i in range(len(members) if any_spread else 0):
+        placed += shares[i] * rows.mass[members[i]] * (taken[i] >= 0)
     free = nodes.free[node]
     for child in children(nodes, node):
-        size = nodes.stop[child]
+        if free + len(members) >= len(nodes.members):
+            raise OutOfRoomError
         nodes.start[child] = nodes.stop[child] = free
-        free += size + spread if size else 0
-    if free > len(nodes.members):
-        raise OutOfRoomError
-    for i in range(len(members)):
-        if taken[i] >= 0:
-            place = np.uint64(ends[np.uint32(taken[i])])
-            nodes.members[place], nodes.shares[place] = members[i], shares[i]
-            ends[np.uint32(taken[i])] += 1
-    placed = 0.0
+        nodes.classes[child, 0] = nodes.classes[child, 1] = nodes.sizes[child] = 0.0
+        _append(rows, nodes, node, child, child - nodes.first_child[node], 1.0)
+        if any_spread and weight_of(nodes, child) > 0:
+            _append(rows, nodes, node, child, np.int64(SPREAD), weight_of(nodes, child) / placed)
+        free = nodes.stop[child]
     for child in children(nodes, node):
         nodes.free[child] = free
-        _weigh(rows, nodes, child)
-        placed += weight_of(nodes, child)
-    for child in children(nodes, node):
-        if spread and nodes.stop[child] > nodes.start[child]:
-            share = weight_of(nodes, child) / placed
-            for i in range(len(members)):
-                if taken[i] == SPREAD:
-                    place = nodes.stop[child]
-                    nodes.members[place], nodes.shares[place] = members[i], shares[i] * share
-                    nodes.stop[child] += 1
-            _weigh(rows, nodes, child)
 
 
-@bare_kernel
-def _weigh(rows: Rows, nodes: Nodes, node: int) -> None:
+@inlined
+def _append(rows: Rows, nodes: Nodes, node: int, child: int, route: int, share: float) -> None:
+    """Give a child this share of the rows that took a route. Each is written, and only those are counted."""
     members, shares = held(nodes, node)
-    no = yes = size = 0.0
+    start = end = np.uint64(nodes.stop[child])
     for i in range(len(members)):
-        weight, label = shares[i] * rows.mass[members[i]], rows.y[members[i]]
-        no += weight * (1.0 - label)
-        yes += weight * label
-        size += shares[i] * rows.counts[members[i]]
-    nodes.classes[node, 0], nodes.classes[node, 1], nodes.sizes[node] = no, yes, size
+        nodes.members[end], nodes.shares[end] = members[i], shares[i] * share
+        end += np.uint64(nodes.route_taken[i] == route)
+    no = yes = size = 0.0
+    for place in range(start, end):
+        row = nodes.members[place]
+        weight = nodes.shares[place] * rows.mass[row]
+        event = weight * rows.y[row]
+        no, yes, size = no + (weight - event), yes + event, size + nodes.shares[place] * rows.counts[row]
+    nodes.stop[child] = end
+    nodes.classes[child, 0] += no
+    nodes.classes[child, 1] += yes
+    nodes.sizes[child] += size
 
 
 def finish(nodes: Nodes) -> tuple[DecisionTree, Ints]:

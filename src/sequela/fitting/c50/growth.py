@@ -6,7 +6,15 @@ import numpy as np
 
 from sequela.core.arrays import Bools, Floats, Ints
 from sequela.core.compiled import bare_kernel, inlined
-from sequela.fitting.branching.gain import SLACK, ask, best_cut, log2, open_cuts, smallest_side, xlogx
+from sequela.fitting.branching.gain import (
+    SLACK,
+    ask,
+    best_cut,
+    entropy,
+    log2,
+    open_cuts,
+    smallest_side,
+)
 from sequela.fitting.branching.nodes import (
     NODES,
     WAITING,
@@ -18,7 +26,7 @@ from sequela.fitting.branching.nodes import (
     split,
     weight_of,
 )  # fmt: skip
-from sequela.fitting.branching.rows import Rows, Table, tabulate
+from sequela.fitting.branching.rows import Rows, Table, cell_span, tabulate
 from sequela.fitting.c50.levels import Grouping, group_levels
 from sequela.model.forms.decision_tree import SPREAD
 
@@ -41,6 +49,8 @@ class Criterion(NamedTuple):
 class Growth(NamedTuple):
     table: Table
     grouping: Grouping
+    groups: Ints
+    """For each of the table's cells that is a level, its branch."""
     gains: Floats
     ratios: Floats
     cuts: Ints
@@ -65,17 +75,11 @@ def grow(rows: Rows, nodes: Nodes, criterion: Criterion, work: Growth) -> None:
             continue
         members, shares = held(nodes, node)
         tabulate(rows, members, shares, rows.y, rows.mass, work.table)
-        for j in range(len(work.gains)):
-            work.gains[j] = 0.0
-            if criterion.allowed[j] and work.table.starts[j + 1] - work.table.starts[j] > 1:
-                _score(work, j, rows.levels[j], weight, criterion.min_cases)
-                if work.branches[j] > most_leaves + 1:
-                    work.gains[j] = 0.0
+        _score_columns(rows, work, criterion, weight, most_leaves + 1)
         column = _choose(work, criterion, weight)
         if column >= 0:
-            if rows.is_category[column]:  # Scoring later columns has overwritten this one's groups.
-                _score(work, column, rows.levels[column], weight, criterion.min_cases)
-            question, branches = ask(rows, nodes, work.table, column, work.cuts[column], work.grouping.groups)
+            groups = work.groups[cell_span(work.table, column)]
+            question, branches = ask(rows, nodes, work.table, column, work.cuts[column], groups)
             split(rows, nodes, node, question, branches, np.int64(SPREAD))
     for node in range(nodes.used[NODES] - 1, oldest - 1, -1):
         below = 0.0
@@ -86,24 +90,46 @@ def grow(rows: Rows, nodes: Nodes, criterion: Criterion, work: Growth) -> None:
         work.errors[node] = below
 
 
-@bare_kernel
-def _score(work: Growth, column: int, levels: int, weight: float, min_cases: float) -> None:
+@inlined
+def _score_columns(
+    rows: Rows, work: Growth, criterion: Criterion, weight: float, most_branches: float
+) -> None:
     table = work.table
-    start, stop = table.starts[column], table.starts[column + 1]
-    cells, no, yes = table.cells[start:stop], table.known[column, 0], table.known[column, 1]
-    blank = weight - no - yes if weight - no - yes > ROUNDING * weight else 0.0
-    if levels:
-        gain, information, work.branches[column] = group_levels(cells, blank, min_cases, work.grouping)
-        # Only a category of two levels is held to the limit with a branch for each level.
-        if levels == 2 and min(cells[0, 0] + cells[0, 1], cells[1, 0] + cells[1, 1]) < min_cases - SLACK:
-            gain = 0.0
-    else:
-        least = smallest_side(no + yes, min_cases)
-        gain, information, work.cuts[column] = _score_number(
-            cells, table.values[start:stop], no, yes, blank, least
-        )
-        work.branches[column] = 2
-    work.gains[column], work.ratios[column] = gain, gain / information
+    for j in range(len(work.gains)):
+        span = cell_span(table, j)
+        cells, no, yes = table.cells[span], table.known[j, 0], table.known[j, 1]
+        blank = weight - no - yes if weight - no - yes > ROUNDING * weight else 0.0
+        work.gains[j], work.branches[j] = 0.0, 2
+        if len(cells) < 2 or not criterion.allowed[j]:
+            continue
+        if not rows.is_category[j]:
+            least = smallest_side(no + yes, criterion.min_cases)
+            gain, information, work.cuts[j] = _score_number(cells, table.values[span], no, yes, blank, least)
+        elif rows.levels[j] == 2:
+            gain, information = _score_pair(cells, blank, criterion.min_cases)
+            work.groups[span.start], work.groups[span.start + 1] = 0, 1
+        else:
+            gain, information, work.branches[j] = group_levels(
+                cells, blank, criterion.min_cases, work.grouping, work.groups[span]
+            )
+        work.gains[j], work.ratios[j] = gain * (work.branches[j] <= most_branches), gain / information
+
+
+@inlined
+def _score_pair(cells: Floats, blank: float, min_cases: float) -> tuple[float, float]:
+    """The gain and split information of a category with two levels."""
+    first, second = cells[0, 0] + cells[0, 1], cells[1, 0] + cells[1, 1]
+    if min(first, second) < min_cases - SLACK:
+        return 0.0, 1.0
+    before = entropy(cells[0, 0] + cells[1, 0], cells[0, 1] + cells[1, 1])
+    gain = before - entropy(cells[0, 0], cells[0, 1]) - entropy(cells[1, 0], cells[1, 1])
+    return gain, _split_information(first, second, blank)
+
+
+@inlined
+def _split_information(first: float, second: float, blank: float) -> float:
+    """Blanks count as a branch."""
+    return entropy(first, second) + (entropy(first + second, blank) if blank else 0.0)
 
 
 @bare_kernel
@@ -111,7 +137,6 @@ def _score_number(
     cells: Floats, values: Floats, no: float, yes: float, blank: float, least: float
 ) -> tuple[float, float, int]:
     """The best cut's gain less its penalty, its split information, and the last cell below it."""
-    known = no + yes
     first, stop = open_cuts(cells, least)
     if stop <= first:
         return 0.0, 1.0, -1
@@ -123,7 +148,7 @@ def _score_number(
     if cut < 0:
         return 0.0, 1.0, -1
     gain -= log2(min(stop - first, span / (values[cut + 1] - values[cut])))
-    return gain, xlogx(known + blank) - xlogx(below) - xlogx(known - below) - xlogx(blank), cut
+    return gain, _split_information(below, no + yes - below, blank), cut
 
 
 @inlined

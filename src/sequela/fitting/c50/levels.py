@@ -21,8 +21,6 @@ class Grouping(NamedTuple):
     following: Ints
     joined_at: Ints
     """For each place, how many blocks were left once it had joined the place before; 0 if it never did."""
-    groups: Ints
-    """The branch of each level."""
 
 
 def new_grouping(levels: int) -> Grouping:
@@ -32,16 +30,18 @@ def new_grouping(levels: int) -> Grouping:
     logs = np.log2(np.arange(1, levels + 1))
     for count in range(1, levels + 1):
         penalties[count, 1:] = np.logaddexp2(logs + penalties[count - 1, 1:], penalties[count - 1, :-1])
-    order, following, joined_at, groups = np.empty((4, levels), dtype=np.int64)
-    return Grouping(penalties, order, np.empty((levels, 5)), following, joined_at, groups)
+    order, following, joined_at = np.empty((3, levels), dtype=np.int64)
+    return Grouping(penalties, order, np.empty((levels, 5)), following, joined_at)
 
 
 @bare_kernel
-def group_levels(cells: Floats, blank: float, least: float, work: Grouping) -> tuple[float, float, int]:
+def group_levels(
+    cells: Floats, blank: float, least: float, work: Grouping, groups: Ints
+) -> tuple[float, float, int]:
     """Merge the pair of groups that loses least gain, down to two, and keep the stage of best gain ratio.
 
     Returns its gain less its penalty, its split information and its branches, and
-    fills `work.groups`. With two classes the cheapest pair are always neighbours in order of event rate.
+    fills `groups`. With two classes the cheapest pair are always neighbours in order of event rate.
     """
     levels, blocks, following = len(cells), work.blocks, work.following
     order_by_event_rate(cells, work.order)
@@ -83,7 +83,7 @@ def group_levels(cells: Floats, blank: float, least: float, work: Grouping) -> t
     branch = -1
     for place in range(levels):
         branch += work.joined_at[place] < best[2]
-        work.groups[work.order[place]] = branch
+        groups[work.order[place]] = branch
     return best
 
 

@@ -59,7 +59,7 @@ def new_pruning(nodes: Nodes, regrow: bool) -> Pruning:
     work = Pruning(
         np.empty(room + 1, dtype=np.int64), np.empty(room, dtype=bool), np.empty(room, dtype=bool),
         np.empty(room), np.zeros((room, 2)), np.empty(room), np.empty(room, dtype=np.int64), np.empty(room),
-        np.empty(room, dtype=np.int64), np.empty(ROWS_IN_STEP, dtype=np.uint32),
+        np.empty(room, dtype=np.int64), np.empty((2, ROWS_IN_STEP), dtype=np.uint32),
     )  # fmt: skip
     work.pending[:2], work.dealt[0], work.may_regrow[0] = (1, 0), False, regrow
     return work
@@ -119,7 +119,7 @@ def prune_until_regrowth(rows: Rows, nodes: Nodes, pessimism: Pessimism, work: P
     return False
 
 
-@bare_kernel
+@inlined
 def _sum_branches(nodes: Nodes, node: int, pessimism: Pessimism, work: Pruning) -> float:
     """Branches too small to judge alone are judged as one leaf."""
     total = small_no = small_yes = 0.0
@@ -154,7 +154,7 @@ def _branch_to_raise(nodes: Nodes, node: int) -> int:
     return largest
 
 
-@bare_kernel
+@inlined
 def _estimate_raised(
     rows: Rows, nodes: Nodes, node: int, top: int, pessimism: Pessimism, work: Pruning
 ) -> float:
@@ -170,7 +170,11 @@ def _estimate_raised(
                 nodes.first_question, nodes.columns, nodes.cuts, nodes.starts, nodes.routes,
             )  # fmt: skip
             for i in range(len(members)):
-                _add_row(rows, nodes, reached[i], members[i], shares[i] * rows.mass[members[i]], work)
+                row, weight = members[i], shares[i] * rows.mass[members[i]]
+                if nodes.branches[reached[i]]:
+                    _spread_row(rows, nodes, reached[i], row, weight, work)
+                else:
+                    work.extra[reached[i], rows.y[row]] += weight
     visits, done, found, extra = work.visits, 0, 1, work.extra
     visits[0] = top
     while done < found:
@@ -196,8 +200,8 @@ def _estimate_raised(
 
 
 @inlined
-def _add_row(rows: Rows, nodes: Nodes, top: int, row: int, weight: float, work: Pruning) -> None:
-    """Add a row's weight to the leaf that it reaches, or with blanks to each that it might reach."""
+def _spread_row(rows: Rows, nodes: Nodes, top: int, row: int, weight: float, work: Pruning) -> None:
+    """Add the weight of a row with blanks to each leaf that it might reach, by the branches' present weights."""
     work.visits[0], work.visit_weights[0], pending = top, weight, 1
     while pending:
         pending -= 1

@@ -46,9 +46,8 @@ class Grower:
     def _grow(self, rows: Rows, nodes: Nodes, members: Ints) -> Growth:
         gains, ratios = np.zeros((2, len(rows.by_column)))
         cuts, branches = np.zeros((2, len(rows.by_column)), dtype=np.int64)
-        growth = Growth(
-            new_table(rows), self.grouping, gains, ratios, cuts, branches, np.empty_like(nodes.sizes)
-        )
+        groups, errors = np.empty(len(rows.slot_values), dtype=np.int64), np.empty_like(nodes.sizes)
+        growth = Growth(new_table(rows), self.grouping, groups, gains, ratios, cuts, branches, errors)
         plant(rows, nodes, members)
         grow(rows, nodes, self.criterion, growth)
         return growth

@@ -7,16 +7,8 @@ import numpy as np
 from sequela.core.arrays import Bytes, Floats, Ints
 from sequela.core.compiled import bare_kernel, inlined
 from sequela.fitting.branching.nodes import (
-    WAITING,
-    Nodes,
-    add_question,
-    answer_for,
-    children,
-    errors_of,
-    held,
-    next_waiting,
-    route_span,
-    split,
+    QUESTIONS, WAITING, Nodes, add_question, answer_for, children, deal, errors_of, held, next_waiting,
+    route_span, split, wait, weight_of,
 )  # fmt: skip
 from sequela.fitting.branching.rows import Rows, Table, cell_span, order_by_event_rate, tabulate
 from sequela.model.forms.questions import Indices
@@ -27,10 +19,10 @@ LEAST_SURROGATE_SIDE = 2
 
 
 class Limits(NamedTuple):
-    minsplit: int
-    minbucket: int
-    maxdepth: int
-    maxsurrogate: int
+    min_split: int
+    min_bucket: int
+    max_depth: int
+    max_surrogates: int
     price: float
     """No subtree that saves only this many errors survives pruning."""
 
@@ -55,24 +47,47 @@ class Workspace(NamedTuple):
 
 @bare_kernel
 def grow(rows: Rows, nodes: Nodes, limits: Limits, work: Workspace) -> None:
+    """Only a split of a column with blanks gets its surrogates now, since most splits will be pruned."""
     work.depths[0] = 0
     while nodes.used[WAITING]:
         node = next_waiting(nodes)
-        too_small = nodes.sizes[node] < limits.minsplit or errors_of(nodes, node) <= limits.price
-        if too_small or work.depths[node] >= limits.maxdepth:
+        too_small = nodes.sizes[node] < limits.min_split or errors_of(nodes, node) <= limits.price
+        if too_small or work.depths[node] >= limits.max_depth:
             continue
         members, shares = held(nodes, node)
         _tabulate(rows, members, shares, rows.y, work)
         for j in range(len(work.scores)):
-            work.scores[j], work.cuts[j] = _best_split(work, j, rows.is_category[j], limits.minbucket)
+            work.scores[j], work.cuts[j] = _best_split(work, j, rows.is_category[j], limits.min_bucket)
         for rank in range(1 + COMPETITORS):
             work.credited[node, rank], work.credits[node, rank] = _take_best(work.scores)
         if work.credits[node, 0] > 0:
-            question = _add_split(rows, nodes, work, work.credited[node, 0])
-            majority = _add_surrogates(rows, nodes, node, question, work, limits.maxsurrogate)
+            column = work.credited[node, 0]
+            question, majority = _add_split(rows, nodes, work, column), 0
+            known = work.weighed.known[column, 0] + work.weighed.known[column, 1]
+            if known < weight_of(nodes, node) * (1 - ROUNDING):
+                majority = _add_surrogates(rows, nodes, node, question, work, limits.max_surrogates)
             split(rows, nodes, node, question, np.int64(2), majority)
             for child in children(nodes, node):
                 work.depths[child] = work.depths[node] + 1
+
+
+@bare_kernel
+def add_all_surrogates(rows: Rows, nodes: Nodes, limits: Limits, work: Workspace) -> None:
+    """Pass the rows down the tree again, and give every split its surrogates and its heavier branch."""
+    wait(nodes, np.int64(0))
+    while nodes.used[WAITING]:
+        node = next_waiting(nodes)
+        if not nodes.branches[node]:
+            continue
+        old = nodes.first_question[node]
+        question = add_question(rows, nodes, nodes.columns[old], nodes.cuts[old])
+        for k, route in enumerate(nodes.routes[route_span(nodes, old)]):
+            nodes.routes[nodes.starts[question] + k] = route
+        nodes.defaults[node] = _add_surrogates(rows, nodes, node, question, work, limits.max_surrogates)
+        nodes.first_question[node], nodes.last_question[node] = question, nodes.used[QUESTIONS] - 1
+        deal(rows, nodes, node)
+        for child in children(nodes, node):
+            wait(nodes, child)
 
 
 @inlined
@@ -100,7 +115,7 @@ def _take_best(scores: Floats) -> tuple[int, float]:
 
 
 @inlined
-def _best_split(work: Workspace, column: int, is_category: bool, minbucket: int) -> tuple[float, int]:
+def _best_split(work: Workspace, column: int, is_category: bool, min_bucket: int) -> tuple[float, int]:
     """The greatest fall in weight × Gini index among the known rows, and the last cell on its left."""
     cells, counts = _weights_and_counts(work, column)
     no, yes = work.weighed.known[column, 0], work.weighed.known[column, 1]
@@ -115,7 +130,7 @@ def _best_split(work: Workspace, column: int, is_category: bool, minbucket: int)
         left_size += counts[k, 0] + counts[k, 1]
         contrast, left = left_no * yes - left_yes * no, left_no + left_yes
         sides = left * (no + yes - left)
-        if minbucket <= left_size <= size - minbucket and contrast**2 > best * sides * (1 + ROUNDING) > 0:
+        if min_bucket <= left_size <= size - min_bucket and contrast**2 > best * sides * (1 + ROUNDING) > 0:
             best, cut = contrast**2 / sides, position
     return (2 * best / (no + yes) if cut >= 0 else 0.0), cut
 

@@ -12,7 +12,7 @@ from sequela.fitting.branching.nodes import Nodes, finish, plant, with_room
 from sequela.fitting.branching.pruning import prune
 from sequela.fitting.branching.rows import code_rows, new_table, weighted_rows
 from sequela.fitting.cart.complexity import complexities
-from sequela.fitting.cart.growth import COMPETITORS, Limits, Workspace, grow
+from sequela.fitting.cart.growth import COMPETITORS, Limits, Workspace, add_all_surrogates, grow
 from sequela.fitting.learner import Fitted, Learner, Search, Setting
 from sequela.fitting.printout import tree_text
 from sequela.model.forms.decision_tree import DecisionTree
@@ -45,10 +45,10 @@ class CART(Learner):
     name = "cart"
     title = "CART"
 
-    minsplit: int = 20
-    minbucket: int = 7
-    maxdepth: int = 30
-    maxsurrogate: int = 5
+    min_split: int = 20
+    min_bucket: int = 7
+    max_depth: int = 30
+    max_surrogates: int = 5
 
     def settings(self, sample: Sample, count: int, rng: np.random.Generator) -> list[Setting]:
         critical = np.unique(complexities(self._grow(sample, 0.0).tree, 0.0))
@@ -72,7 +72,7 @@ class CART(Learner):
         size, columns = sample.x.shape
         has_weights = bool(np.ptp(sample.weights))
         root_errors = np.bincount(rows.y, rows.mass, 2).min()
-        options = map(int, (self.minsplit, self.minbucket, self.maxdepth, self.maxsurrogate))
+        options = map(int, (self.min_split, self.min_bucket, self.max_depth, self.max_surrogates))
         limits = Limits._make((*options, float(cp * root_errors)))
 
         def grown(nodes: Nodes) -> _Grown:
@@ -92,6 +92,9 @@ class CART(Learner):
             )
             plant(rows, nodes, np.arange(size))
             grow(rows, nodes, limits, work)
+            tree, order = finish(nodes)
+            nodes.branches[order[complexities(tree, cp) == 0]] = 0
+            add_all_surrogates(rows, nodes, limits, work)
             tree, order = finish(nodes)
             return _Grown(tree, work.credited[order], work.credits[order])
 

@@ -48,7 +48,7 @@ class DecisionTree(Form):
         """Each row's leaf, or the first node whose own question does not place it."""
         nodes, branches = np.zeros(len(x), dtype=np.int64), self.child_starts[1:] - self.child_starts[:-1]
         advance(
-            x, np.arange(len(x), dtype=np.uint32), nodes, np.empty(ROWS_IN_STEP, dtype=np.uint32),
+            x, np.arange(len(x), dtype=np.uint32), nodes, np.empty((2, ROWS_IN_STEP), dtype=np.uint32),
             self.child_starts, branches, self.question_starts, *self.questions.arrays,
         )  # fmt: skip
         return nodes
@@ -72,28 +72,33 @@ class DecisionTree(Form):
 
 @bare_kernel
 def advance(
-    x: Floats, rows: Indices, nodes: Ints, moving: Indices, first_child: Ints, branches: Ints, asks: Ints,
+    x: Floats, rows: Indices, nodes: Ints, scratch: Indices, first_child: Ints, branches: Ints, asks: Ints,
     columns: Ints, cuts: Floats, starts: Ints, routes: Ints,
 ) -> None:  # fmt: skip
     """Move each of these rows down from its node for as long as the nodes' own questions place it.
 
     Many rows take one step each in turn, so that the processor need not wait for one row's next node.
     """
+    moving, goes_on = scratch[0], scratch[1]
     for first in range(0, len(rows), len(moving)):
         count = 0
         for i in range(first, min(first + len(moving), len(rows))):
             moving[count] = i
             count += branches[nodes[i]] > 0
         while count:
-            still = np.uint64(0)
-            for i in moving[:count]:
+            for k, i in enumerate(moving[:count]):
                 node = np.uint64(nodes[i])
                 q = np.uint64(asks[node])
                 value = x[rows[i], np.uint64(columns[q])]
                 route = answer(value, cuts[q], routes, starts[q], starts[q + np.uint64(1)])
+                goes_on[k] = False
                 if route >= 0:
-                    nodes[i], moving[still] = first_child[node] + route, i
-                    still += np.uint64(branches[np.uint64(first_child[node] + route)] > 0)
+                    nodes[i] = child = first_child[node] + route
+                    goes_on[k] = branches[np.uint64(child)] > 0
+            still = np.uint64(0)
+            for k in range(count):
+                moving[still] = moving[k]
+                still += goes_on[k]
             count = np.int64(still)
 
 
