@@ -24,6 +24,13 @@ def test_the_simple_model_and_its_file_are_named_when_the_stack_is_no_better(stu
     assert "The short model, in short.sequela." in text
 
 
+def test_a_stack_that_is_recommended_without_a_shown_gain_comes_with_the_reason(study):
+    outcome = copy.deepcopy(study["outcomes"][0])
+    outcome["assessment"]["verdict"]["use"] = "prediction"
+    assert "not shown to beat regression. It does beat the average" in said(outcome)
+    assert "No simpler model is shown to beat the average" in said(outcome)
+
+
 def test_no_model_is_recommended_for_noise():
     text = said(examples.outcome("binary", signal=0))
     assert "is not shown to predict better than the average" in text
@@ -53,6 +60,16 @@ def test_the_verdict_says_whether_the_sample_was_large_enough(study, needed, ans
 def test_a_risk_is_stated_with_its_landmark_and_what_competes_with_it(study):
     text = said(study["outcomes"][2] | {"landmark": 1.0})
     assert "by 2 and 5 years after a landmark at 1 year, in those still at risk then, with 'death'" in text
+
+
+@pytest.mark.parametrize(
+    ("change", "answer"), [(-0.2, "Yes."), (0.0, "Not shown."), (0.2, "No, it did worse.")]
+)
+def test_an_update_says_whether_it_lowered_the_error(study, change, answer):
+    outcome = copy.deepcopy(study["outcomes"][0])
+    difference = {"value": change, "lower": change - 0.1, "upper": change + 0.1}
+    outcome["assessment"]["performance"][0]["models"]["original"] = {"differences": {"rmse": difference}}
+    assert f"Did recalibration help? {answer}" in said(outcome, purpose="update")
 
 
 def test_a_frozen_model_is_not_judged_by_the_sample_size_for_building_one(study):

@@ -61,7 +61,7 @@ class Table:
     rows: list[Row]
     note: str = ""
     layout: Literal["numbers", "words", "matrix"] = "numbers"
-    most_rows: int = 80
+    most_rows: int = 100
     """Pages show this many. The spreadsheet holds them all."""
 
     @property

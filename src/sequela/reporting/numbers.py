@@ -88,12 +88,11 @@ def number_cell(value: float | None, rounding: Rounding = "significant") -> Cell
 
 def estimate_cell(estimate: Estimate, rounding: Rounding = "significant") -> Cell:
     """The value with its interval, all three rounded alike."""
-    numbers = value, lower, upper = estimate["value"], estimate["lower"], estimate["upper"]
+    numbers = estimate["value"], estimate["lower"], estimate["upper"]
     if rounding == "significant":
         rounding = decimals_for(*numbers)
-    has_interval = value is not None and lower != upper
-    bounds = f"({number(lower, rounding)} to {number(upper, rounding)})" if has_interval else ""
-    return Cell(number(value, rounding), bounds, numbers)
+    value, lower, upper = (number(one, rounding) for one in numbers)
+    return Cell(value, "" if value == NO_VALUE or lower == upper else f"({lower} to {upper})", numbers)
 
 
 def measure_cell(measures: Mapping[Measure, Estimate], measure: Measure) -> Cell:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+NARROWEST = 0.6
 # Controls drive terminals and are illegal in XML; the direction overrides reorder what follows them.
 _UNSHOWABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _LINE_BREAKS = re.compile("[\t\r\n\u2028\u2029]+")
@@ -16,17 +17,20 @@ def harmless(text: str) -> str:
 
 def width(text: str) -> float:
     """About how many small Latin letters the text is as wide as, in whichever font it is shown."""
-    return sum(
-        2 if unicodedata.east_asian_width(letter) in "WF" else 1.35 if letter.isupper() else 1
-        for letter in text
-    )
+    return sum(map(_letter_width, text))
 
 
-def shortened(text: str, most: int) -> str:
+def _letter_width(letter: str) -> float:
+    if unicodedata.east_asian_width(letter) in "WF" or letter in "MW…%@":
+        return 1.8
+    return NARROWEST if letter in " .,:;'()-/Ifijlrt" else 1.4 if letter.isupper() or letter in "mw" else 1
+
+
+def shortened(text: str, most: float) -> str:
     """At most `most` letters wide. The middle goes, because long names tend to differ at their ends."""
     if width(text) <= most:
         return text
-    kept = most - 1
+    kept = min(len(text) - 1, int(most / NARROWEST))
     while width(short := f"{text[: kept - kept // 3]}…{text[len(text) - kept // 3 :]}") > most:
         kept -= 1
     return short

@@ -10,7 +10,7 @@ from sequela.reporting.text import counted, listed
 from sequela.validation.facts import Assessment, Measure, Performance
 
 MOST_HORIZONS_DRAWN = 4
-_SUBJECTS = {"development": "the stack", "update": "the recalibrated model"}
+_SUBJECTS = {"development": "the stack", "validation": "the model", "update": "the recalibrated model"}
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class View:
     @property
     def subject(self) -> str:
         """What sentences call the model under test."""
-        return _SUBJECTS.get(self.results["purpose"], "the model")
+        return _SUBJECTS.get(self.results["purpose"], f"'{self.title('prediction')}'")
 
     @property
     def quantity(self) -> str:
@@ -54,6 +54,12 @@ class View:
         """The last horizon at which performance could be estimated, or else the last of all."""
         performance = self.assessment["performance"]
         return next((at for at in reversed(performance) if at["status"] == "estimated"), performance[-1])
+
+    @property
+    def ranked_within(self) -> str | None:
+        """The column within whose values alone patients are ranked against each other, if there is one."""
+        centres = self.main["centres"]
+        return centres["column"] if centres and self.outcome["design"]["method"] != "by with test" else None
 
     @property
     def lead_measure(self) -> Measure:
@@ -105,7 +111,7 @@ class View:
             case "folds":
                 return f"{design['folds']}-fold cross-validation{repeats}"
             case "test share":
-                return f"a random test set of {design['test_share']:.0%} of the patients{repeats}"
+                return f"holding out a random {design['test_share']:.0%} of the patients{repeats}"
             case "by":
                 return f"leaving out each of the {design['folds']} values of '{design['by']}' in turn"
             case "by with test":

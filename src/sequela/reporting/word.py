@@ -10,9 +10,9 @@ from docx.oxml import parse_xml
 from docx.shared import Mm, Pt, RGBColor
 
 from sequela.core.files import whole_file
-from sequela.reporting.document import Document
+from sequela.reporting.document import Document, Table
 from sequela.reporting.markup import render
-from sequela.reporting.text import harmless
+from sequela.reporting.text import harmless, width
 
 A4_WIDTH, A4_HEIGHT, MARGIN = 210, 297, 20
 
@@ -20,7 +20,7 @@ A4_WIDTH, A4_HEIGHT, MARGIN = 210, 297, 20
 def write_word(document: Document, path: Path) -> None:
     word = _blank(document.title)
     # One parse of the whole body is many times faster than python-docx's calls, cell by cell.
-    body = render("manuscript.xml", document=document, text_width=Mm(A4_WIDTH - 2 * MARGIN).twips)
+    body = render("manuscript.xml", document=document, column_widths=_column_widths)
     word.element.body[:0] = list(parse_xml(body))
     packed = io.BytesIO()
     word.save(packed)
@@ -28,6 +28,19 @@ def write_word(document: Document, path: Path) -> None:
     with whole_file(path) as scratch, zipfile.ZipFile(packed) as parts, zipfile.ZipFile(scratch, "w") as copy:
         for name in parts.namelist():
             copy.writestr(zipfile.ZipInfo(name), parts.read(name), zipfile.ZIP_DEFLATED)
+
+
+def _column_widths(table: Table) -> list[int]:
+    """In twentieths of a point, by what each column must hold on one line. Long text wraps."""
+    needs = [max(map(width, title.split()), default=0) for title in table.header]
+    for row in table.shown_rows:
+        if len(row.cells) == len(needs):
+            needs = [
+                max(need, width(cell.text), width(cell.aside))
+                for need, cell in zip(needs, row.cells, strict=True)
+            ]
+    shares = [3 + min(need, 45 if table.layout == "words" else 22) for need in needs]
+    return [round(Mm(A4_WIDTH - 2 * MARGIN).twips * share / sum(shares)) for share in shares]
 
 
 def _blank(title: str) -> WordDocument:

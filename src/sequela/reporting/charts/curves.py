@@ -51,17 +51,19 @@ class Plot:
 def line_chart(plot: Plot, beside_key: bool = False) -> Sheet:
     """Half the page's width with the legend below, or the whole width with the legend beside it."""
     pens = [(series.label, series.pen) for series in plot.series]
+    # A tangle of curves needs more room.
+    down = min(max(PLOT_HEIGHT, 24 * len(pens)), 1.5 * PLOT_HEIGHT)
     if beside_key:
-        across = 1.25 * PLOT_HEIGHT if plot.diagonal else 400
+        across = 1.25 * down if plot.diagonal else 400
         key, key_height = laid_out_key(pens, FULL_WIDTH - LEFT - across - 24, one_to_a_line=True)
-        sheet = Sheet(FULL_WIDTH, 8 + max(PLOT_HEIGHT + BELOW, key_height))
+        sheet = Sheet(FULL_WIDTH, 8 + max(down + BELOW, key_height))
         sheet.key(LEFT + across + 24, 8, key)
     else:
         across = HALF_WIDTH - LEFT - 16
         key, key_height = laid_out_key(pens, HALF_WIDTH - LEFT)
-        sheet = Sheet(HALF_WIDTH, 8 + PLOT_HEIGHT + BELOW + key_height)
-        sheet.key(LEFT, 8 + PLOT_HEIGHT + BELOW, key)
-    _draw(sheet, plot, LEFT, 8, across, PLOT_HEIGHT)
+        sheet = Sheet(HALF_WIDTH, 8 + down + BELOW + key_height)
+        sheet.key(LEFT, 8 + down + BELOW, key)
+    _draw(sheet, plot, LEFT, 8, across, down)
     return sheet
 
 
@@ -97,7 +99,7 @@ def panel_chart(panels: Sequence[tuple[str, Plot | tuple[list[str], Strip]]]) ->
         labels, strip = panel
         for line, label in enumerate(labels):
             y = top + 24 + down * (line + 0.5) / len(labels)
-            sheet.text(left + 88, y, label, 92, size=8.5, ha="right")
+            sheet.text(left + 88, y, label, 98, size=8.5, ha="right")
         draw_strip(sheet, strip, left + 94, top + 24, across - 114, down)
     return sheet
 

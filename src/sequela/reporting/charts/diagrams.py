@@ -95,7 +95,7 @@ def _arrow(sheet: Sheet, x: float, start: float, end: float) -> None:
 
 
 def _wrapped(text: str, room: float, most_lines: int) -> list[str]:
-    letters = int(room / LETTER * len(text) / max(1, width(text)))
+    letters = int(room / LETTER * len(text) / max(1, width(text), len(text)))
     return textwrap.wrap(text, letters, max_lines=most_lines, placeholder="…")
 
 

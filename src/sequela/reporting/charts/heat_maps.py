@@ -32,7 +32,7 @@ def _draw_step(sheet: Sheet, step: RemovalStep, numbers: dict[str, int], left: f
     for row, name in enumerate(names):
         y = top + row * CELL_DOWN
         colour = VERMILION if name == step["removed"] else INK
-        label = f"{name}  {numbers[name]}"
+        label = f"{name} ({numbers[name]})"
         sheet.text(left - 5, y + CELL_DOWN / 2, label, LABELS + 20, size=8, ha="right", color=colour)
         for column in range(row):
             x, value = left + column * across, step["correlations"][row][column]
@@ -46,7 +46,7 @@ def _draw_step(sheet: Sheet, step: RemovalStep, numbers: dict[str, int], left: f
                 sheet.line(xs, ys, Pen(INK, weight=1.3))
     for column, name in enumerate(names[:-1]):
         y = top + len(names) * CELL_DOWN + 7
-        sheet.text(left + (column + 0.5) * across, y, str(numbers[name]), size=8, ha="center", color=SOFT)
+        sheet.text(left + (column + 0.5) * across, y, f"({numbers[name]})", size=8, ha="center", color=SOFT)
     colours = _COLD_TO_WARM((np.array(values) + 1) / 2)
     sheet.figure.add_artist(
         PolyCollection(outlines, facecolors=colours, edgecolors="white", transform=sheet.points)

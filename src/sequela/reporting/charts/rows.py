@@ -115,7 +115,7 @@ def bar_chart(bars: list[Bar], axis: Axis, knee: int = 0) -> Sheet:
 
 
 def _label_room(labels: list[str]) -> float:
-    return min(230, max(70, LETTER * max(map(width, labels)) + 14))
+    return min(230, max(70, LETTER * max(map(width, labels)) + 16))
 
 
 def _write_labels(

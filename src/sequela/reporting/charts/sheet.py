@@ -20,7 +20,7 @@ from matplotlib.transforms import Affine2D
 from sequela.reporting.text import harmless, shortened, width
 
 FULL_WIDTH, HALF_WIDTH = 680, 326
-LETTER, LINE_HEIGHT = 5.0, 14
+LETTER, LINE_HEIGHT = 5.4, 14
 """Points: a small letter's width, and the distance between lines of text."""
 
 INK, SOFT, GREY, RULE, WASH, BLUE_WASH = "#1c2630", "#55626e", "#8d99a4", "#e3e8ec", "#f4f7f9", "#e9f2f9"
@@ -89,7 +89,7 @@ class Sheet:
 
     def text(self, x: float, y: float, text: str, room: float = FULL_WIDTH, **style: Any) -> None:
         """One line, centred on the height `y` and shortened to `room` points."""
-        fitted = shortened(harmless(text), int(room / LETTER))
+        fitted = shortened(harmless(text), room / LETTER)
         # Aligning on the baseline keeps a line with Chinese or accents level with its neighbours.
         below = 0 if style.get("rotation") else 3.3
         self.figure.text(x, y + below, fitted, transform=self.points, rotation_mode="anchor", **style)
@@ -129,7 +129,7 @@ def laid_out_key(
     """A legend's entries, flowing like words within `room` points, and the height that they take."""
     entries, x, y = [], 0.0, LINE_HEIGHT / 2
     for label, pen in pens:
-        short = shortened(label, min(44, int((room - 23) / LETTER)))
+        short = shortened(label, min(44, (room - 23) / LETTER))
         needed = 23 + LETTER * width(short)
         if x and (one_to_a_line or x + needed > room):
             x, y = 0, y + LINE_HEIGHT

@@ -3,7 +3,7 @@
 from sequela.reporting.charts.curves import Plot, Series, line_chart
 from sequela.reporting.charts.sheet import Axis, span
 from sequela.reporting.document import Blocks, Figure, Paragraph
-from sequela.reporting.sections.comparison import measures_table
+from sequela.reporting.sections.comparison import measures_table, without_average
 from sequela.reporting.sections.pens import POINTS_PEN, model_pen
 from sequela.reporting.view import View
 from sequela.validation.facts import Curve, Measure, Performance
@@ -37,7 +37,7 @@ def calibration(view: View, at: Performance) -> Blocks:
             "Patients are grouped in order of their prediction. Whiskers and shading are 95% intervals.",
             half=True,
         )
-    yield measures_table(view, at, CALIBRATION, "calibration", "Calibration of each model")
+    yield measures_table(view, without_average(at), CALIBRATION, "calibration", "Calibration of each model")
 
 
 def calibration_plot(view: View, series: list[Series], curves: list[Curve]) -> Plot:

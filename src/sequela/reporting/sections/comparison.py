@@ -38,15 +38,22 @@ def comparison(view: View) -> Blocks:
 def _comparison(view: View, at: Performance) -> Blocks:
     yield measures_table(view, at, OVERALL, "performance", "Performance of each model")
     if len(at["models"]) > 1:
-        yield from _forest(view, at)
+        yield _forest(view, at)
         yield Folded("The paired differences as a table", [_differences(view, at)])
     if "accuracy" in at["models"]["prediction"]["measures"]:
         cuts = (
             "A classifier alone says 'yes' from a probability of 0.5, having learned from balanced classes; "
             "the stacks and the other models say it from the event rate of their training rows."
         )
-        yield measures_table(view, at, AT_A_CUT, "classification", "Each model as a yes/no classifier", cuts)
+        yield measures_table(
+            view, without_average(at), AT_A_CUT, "classification", "Each model as a yes/no classifier", cuts
+        )
     yield from _roc(view, at)
+
+
+def without_average(at: Performance) -> Performance:
+    """For measures that say nothing of one prediction for everyone."""
+    return {**at, "models": {model: one for model, one in at["models"].items() if model != "mean"}}
 
 
 def measures_table(
@@ -70,33 +77,29 @@ def measures_table(
     return Table(name, caption, header, rows, f"{glossary(measures)} {note}".strip())
 
 
-def _forest(view: View, at: Performance) -> Blocks:
-    lead: Measure = "auc" if view.is_risk else "nrmse"
-    loss = view.assessment["verdict"]["measure"]
-    models = at["models"].values()
-    first = frozenset({0})
+def _forest(view: View, at: Performance) -> Figure:
+    only_ranks = at["models"]["prediction"]["ranking_only"]
+    lead: Measure = view.lead_measure if view.is_risk or only_ranks else "nrmse"
+    paired = lead if only_ranks else view.assessment["verdict"]["measure"]
+    models, first, name = at["models"].values(), frozenset({0}), TERMS[paired].name
     strips = [
-        Strip(Axis(TERMS[lead].title), [one["measures"].get(lead, "") for one in models], strong=first),
+        Strip(Axis(TERMS[lead].title), [one["measures"].get(lead, "") for one in models], None, first),
         Strip(
-            Axis(f"Difference in {TERMS[loss].name}"),
-            [one["differences"].get(loss, "") for one in models],
-            reference=0,
-            strong=first,
+            Axis(f"Difference in {name}"), [one["differences"].get(paired, "") for one in models], 0, first
         ),
     ]
-    yield Figure(
+    return Figure(
         "comparison",
         "The models side by side",
         forest_chart([view.title(model) for model in at["models"]], strips),
-        f"Lines are 95% intervals. Compare models on the right, which shows the error of {view.subject} "
-        f"less that of each other model: a line wholly left of zero favours {view.subject}. "
-        f"{view.assessment['intervals'].get('differences', '')}",
+        f"Lines are 95% intervals. Compare models on the right, which shows the {name} of {view.subject} "
+        f"less that of each other model: a line wholly {'right' if only_ranks else 'left'} of zero favours "
+        f"{view.subject}. {view.assessment['intervals'].get('differences', '')}",
     )
 
 
 def _differences(view: View, at: Performance) -> Table:
     others = {model: one["differences"] for model, one in at["models"].items() if model != "prediction"}
-    decisive = TERMS[view.assessment["verdict"]["measure"]].name
     wanted: list[Measure] = [*OVERALL, "balanced_accuracy"]
     measures = [measure for measure in wanted if any(measure in one for one in others.values())]
     rows = [
@@ -111,16 +114,15 @@ def _differences(view: View, at: Performance) -> Table:
         f"The value of {view.subject} less that of each other model",
         ["Model", *(TERMS[measure].title for measure in measures)],
         rows,
-        f"Differences are paired, on the rows that both models predicted. Only the {decisive} "
-        "decides the verdict: among many comparisons, some will exclude zero by chance.",
+        "Among many comparisons, some intervals will exclude zero by chance.",
     )
 
 
 def _roc(view: View, at: Performance) -> Blocks:
     series = [
         Series(view.title(model), one["roc"], model_pen(view, model))
-        for model, one in at["models"].items()
-        if one["roc"] and one["roc"]["x"] and model != "mean"
+        for model, one in without_average(at)["models"].items()
+        if one["roc"] and one["roc"]["x"]
     ]
     if series:
         plot = Plot(series, Axis("1 − specificity", True, (0, 1)), Axis("Sensitivity", True), diagonal=True)

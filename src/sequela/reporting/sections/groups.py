@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sequela.reporting.charts.curves import Series, line_chart
 from sequela.reporting.charts.rows import Strip, forest_chart
-from sequela.reporting.charts.sheet import Axis
+from sequela.reporting.charts.sheet import Axis, span
 from sequela.reporting.document import Blocks, Cell, Figure, Paragraph, Row, Table, row
 from sequela.reporting.numbers import TERMS, count_cell, measure_cell, number_cell
 from sequela.reporting.sections.calibration import calibration_plot
@@ -116,16 +116,23 @@ def _forest(view: View, breakdown: Breakdown, measures: list[Measure]) -> Figure
         estimates: list[Estimate | str] = [
             group["measures"].get(measure, reason) for group, reason in zip(groups, reasons, strict=True)
         ]
+        axis = Axis(TERMS[measure].title, limits=_limits(estimates, TERMS[measure].ideal))
         if pooled:
             estimates += (
                 [pooled[measure]["mean"], pooled[measure]["new_centre"]] if measure in pooled else ["", ""]
             )
         strong = frozenset(range(len(groups), len(estimates)))
-        strips.append(Strip(Axis(TERMS[measure].title), estimates, TERMS[measure].ideal, strong))
+        strips.append(Strip(axis, estimates, TERMS[measure].ideal, strong))
     cut = f" Only the first {len(groups)} are drawn." if len(groups) < len(breakdown["groups"]) else ""
     return Figure(
         "centres",
         f"Performance for each value of {breakdown['column']}",
         forest_chart([*(group["label"] for group in groups), *summary], strips),
-        f"Lines are 95% intervals, and a vertical line marks the ideal.{cut}",
+        f"Lines are 95% intervals, cut at the edge if very wide. A vertical line marks the ideal.{cut}",
     )
+
+
+def _limits(centres: list[Estimate | str], ideal: float | None) -> tuple[float, float]:
+    """Set by the centres alone: with few of them, the prediction interval would squeeze all to a point."""
+    known = [one for one in centres if not isinstance(one, str)]
+    return span([ideal, *(value for one in known for value in (one["value"], one["lower"], one["upper"]))])

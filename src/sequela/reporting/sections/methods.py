@@ -7,13 +7,13 @@ from sequela.reporting.numbers import TERMS
 from sequela.reporting.sections.recipe_methods import comparators, recipe_method
 from sequela.reporting.sections.sample_size import size_statement
 from sequela.reporting.text import counted, listed
-from sequela.reporting.view import View
+from sequela.reporting.view import View, views
 
 PARAGRAPH_LENGTH = 700
 Sentences = Iterator[str]
 
 
-def methods(views: list[View]) -> Blocks:
+def methods(outcomes: list[View]) -> Blocks:
     topics: dict[str, Callable[[View], Iterable[str]]] = {
         "Patients and outcomes": _patients,
         "Sample size": _sample_size,
@@ -23,26 +23,26 @@ def methods(views: list[View]) -> Blocks:
     }
     for heading, write in topics.items():
         yield Heading(heading)
-        for opening, texts in _by_outcomes(views, write).items():
+        for opening, texts in _by_outcomes(outcomes, write).items():
             yield from (Paragraph(opening + text) for text in _paragraphs(texts))
-    if notes := _by_outcomes(views, lambda view: view.notes):
+    if notes := _by_outcomes(outcomes, lambda view: view.notes):
         yield Heading("Caps and adjustments")
         yield Items([opening + text for opening, texts in notes.items() for text in texts])
-    origin = views[0].results["provenance"]
+    origin = outcomes[0].results["provenance"]
     programs = listed(f"{program} {version}" for program, version in origin["versions"].items())
     yield Heading("Software")
     yield Paragraph(f"The analysis used {programs}, with the random seed {origin['seed']}.")
 
 
-def _by_outcomes(views: list[View], write: Callable[[View], Iterable[str]]) -> dict[str, list[str]]:
+def _by_outcomes(outcomes: list[View], write: Callable[[View], Iterable[str]]) -> dict[str, list[str]]:
     """Each distinct text once, under the words that say which outcomes it is for: none if it is for all."""
-    outcomes: dict[str, list[str]] = {}
-    for view in views:
+    holders: dict[str, list[str]] = {}
+    for view in outcomes:
         for text in filter(None, write(view)):
-            outcomes.setdefault(text, []).append(f"'{view.outcome['name']}'")
+            holders.setdefault(text, []).append(f"'{view.outcome['name']}'")
     texts: dict[str, list[str]] = {}
-    for text, names in outcomes.items():
-        texts.setdefault("" if len(names) == len(views) else f"For {listed(names)}: ", []).append(text)
+    for text, names in holders.items():
+        texts.setdefault("" if len(names) == len(outcomes) else f"For {listed(names)}: ", []).append(text)
     return dict(sorted(texts.items(), key=lambda item: item[0] != ""))
 
 
@@ -61,7 +61,7 @@ def _patients(view: View) -> Sentences:
     flow, names = view.outcome["cohort"]["flow"], view.outcome["candidate_predictors"]
     patients = f", from {counted(flow['patients'], 'patient')}" if flow["patients"] != flow["rows"] else ""
     excluded = [f"{one['reason']} ({one['rows']:,})" for one in flow["excluded"]]
-    yield f"The aim was to predict {view.target}."
+    yield f"The aim was to predict {'; '.join(one.target for one in views(view.results))}."
     yield (
         f"Of {counted(flow['rows_in_file'], 'row')} in the data, {flow['rows']:,} were analysed{patients}."
         + (f" Rows were excluded for these reasons: {'; '.join(excluded)}." if excluded else "")
@@ -101,7 +101,7 @@ def _models(view: View) -> Sentences:
             yield f"In the fit on all rows, these failed and were dropped: {listed(stack['dropped'])}."
     elif view.results["purpose"] == "update":
         yield (
-            "An existing model was recalibrated by a regression of the outcome on its predictions. Its "
+            "An existing model was recalibrated by a new intercept and slope for its predictions. Its "
             "predictors and its ranking of patients were left as they were."
         )
     elif view.results["purpose"] == "validation":
@@ -144,7 +144,9 @@ def _measures(view: View) -> Sentences:
     parts = [f"The measures were {listed(TERMS[measure].name for measure in TERMS if measure in measures)}."]
     if view.outcome["kind"] == "time":
         parts.append("They were weighted by the inverse Kaplan–Meier probability of remaining uncensored.")
-    if "auc" in measures and view.outcome["design"]["folds"] > 1:
+    if view.ranked_within:
+        parts.append(f"Measures of ranking compared only patients with the same '{view.ranked_within}'.")
+    elif view.outcome["design"]["folds"] > 1:
         parts.append("Measures of ranking compared patients only within a fold.")
     if any(one["smooth"]["x"] for one in at["calibration"].values()):
         parts.append("Calibration curves were restricted cubic splines.")

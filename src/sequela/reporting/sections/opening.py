@@ -17,27 +17,26 @@ MOST_OPEN_TERMS = 12
 def opening(views: list[View]) -> Blocks:
     if len(views) > 1:
         yield _overview(views)
+    yield from map(verdict, views)
+    yield Paragraph(
+        "These are predictions, not causes: nothing here says what changing a predictor would do.", "aside"
+    )
     for number, view in enumerate(views, 1):
-        yield verdict(view)
         if len(warnings := warnings_of(view)) > MOST_WARNINGS:
             table = Table(
                 f"outcome-{number}-warnings",
-                view.outcome["name"],
+                "Warnings",
                 ["Warning"],
                 [*map(row, warnings)],
                 layout="words",
             )
-            yield Folded("All the warnings", [table])
+            yield Folded(f"All the warnings for {view.outcome['name']}", [table])
         use, stack = view.assessment["verdict"]["use"], view.outcome.get("stack")
         if stack and use and (formula := stack["formulas"].get(use)):
             name = f"{model_name(view, use)} for {view.outcome['name']}"
             blocks = list(formula_blocks(formula, f"outcome-{number}-{use}", name))
             is_brief = len(views) == 1 and len(formula["terms"]) <= MOST_OPEN_TERMS
             yield from blocks if is_brief else [Folded(f"The formula of {name}", blocks)]
-    yield Paragraph(
-        "These are predictions, not causes: nothing here says what changing a predictor would do.",
-        "aside",
-    )
 
 
 def _overview(views: list[View]) -> Table:
@@ -57,7 +56,7 @@ def _overview(views: list[View]) -> Table:
             )
         )
     header = ["Outcome", "Patients", "Measure", "Value", "Verdict", "Use", "Enough patients"]
-    note = "A gain is one over regression. Brackets hold 95% intervals."
+    note = f"Values are {views[0].subject}'s, with 95% intervals. A gain is a lower error than regression's."
     return Table("overview", "All outcomes at a glance", header, rows, note, "words")
 
 

@@ -17,8 +17,10 @@ from sequela.reporting.text import capitalised, counted, listed
 from sequela.reporting.view import View
 from sequela.validation.facts import Characteristic, CohortFacts, Share, Summary
 
-MOST_EXCLUSIONS_DRAWN = 12
-SMALL_COUNTS = "Counts from 1 to 4 are withheld, and so is whatever would give them away."
+MOST_EXCLUSIONS_DRAWN, MOST_DESCRIBED = 12, 300
+SMALL_COUNTS = (
+    "To protect patients, a count from 1 to 4 reads <5, and one that would give it away is a range."
+)
 
 
 def flow(view: View) -> Blocks:
@@ -64,7 +66,14 @@ def characteristics(view: View) -> Blocks:
         note = f"Numbers are the median (quartiles), and levels the count (share). {SMALL_COUNTS}"
         if (total := len(view.outcome["candidate_predictors"])) > len(described):
             note += f" Only the first {len(described):,} of {total:,} predictors are described."
-        yield Table("characteristics", "The patients", ["Characteristic", *header], rows, note, most_rows=150)
+        yield Table(
+            "characteristics",
+            "The patients",
+            ["Characteristic", *header],
+            rows,
+            note,
+            most_rows=MOST_DESCRIBED,
+        )
     if development := view.outcome.get("development_cohort"):
         yield from _case_mix(view, development)
 
@@ -86,7 +95,7 @@ def _case_mix(view: View, development: CohortFacts) -> Blocks:
         [line for then, now in pairs for line in _lines([(then, 0), (now, 0)])],
         "A model ranks less well among patients who are more alike, even when it is right. "
         f"A dash marks a level that is absent or rare. {SMALL_COUNTS}",
-        most_rows=150,
+        most_rows=MOST_DESCRIBED,
     )
 
 
@@ -119,7 +128,7 @@ def _lines(columns: Sequence[tuple[Characteristic, int]]) -> Iterator[Row]:
     first = columns[0][0]
     name = f"{first['column']}, {first['unit']}" if first["unit"] else first["column"]
     if all(one["summaries"] for one, _ in columns):
-        yield row(name, *_median_cells([one["summaries"][group] for one, group in columns]))
+        yield row(name, *_median_cells([one["summaries"][group] for one, group in columns]), emphasis="group")
     else:
         yield row(name, emphasis="group")
     shares = [{level["label"]: level["cells"][group] for level in one["levels"]} for one, group in columns]
@@ -156,4 +165,4 @@ def missing_data(view: View) -> Blocks:
         f"predictor cells. Rows with no blank at all: {share_cell(missing['complete_rows']).full_text}."
     )
     rows = [row(column["column"], share_cell(column)) for column in missing["columns"]]
-    yield Table("missing-data", "Blank cells", ["Predictor", "Blank"], rows, SMALL_COUNTS, most_rows=25)
+    yield Table("missing-data", "Blank cells", ["Predictor", "Blank"], rows, SMALL_COUNTS)

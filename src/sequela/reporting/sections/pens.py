@@ -29,7 +29,7 @@ MOST_GROUPS_DRAWN = len(_GROUP_PENS)
 
 
 def model_pen(view: View, model: str) -> Pen:
-    further = [name for name in view.assessment["titles"] if name not in _MODEL_PENS]
+    further = [name for name in view.assessment["titles"] if name not in (*_MODEL_PENS, "mean")]
     return _MODEL_PENS.get(model) or _FURTHER_PENS[further.index(model) % len(_FURTHER_PENS)]
 
 

@@ -4,7 +4,7 @@ from sequela.reporting.charts.curves import Plot, Series, panel_chart
 from sequela.reporting.charts.rows import Strip, forest_chart
 from sequela.reporting.charts.sheet import Axis, span
 from sequela.reporting.document import Blocks, Figure, Folded, Paragraph, Table, row
-from sequela.reporting.numbers import TERMS, estimate_cell
+from sequela.reporting.numbers import TERMS, decimals_for, estimate_cell
 from sequela.reporting.sections.pens import RECIPE_PEN
 from sequela.reporting.text import counted
 from sequela.reporting.view import View
@@ -42,7 +42,8 @@ def _importance(view: View) -> Blocks:
         f": the top {len(top)} of {len(ranked):,}" if len(ranked) > len(top) else ""
     )
     yield Figure("importance", caption, forest_chart([one["column"] for one in top], [strip]), note)
-    rows = [row(one["column"], estimate_cell(one["loss_increase"])) for one in ranked]
+    decimals = decimals_for(*(one["loss_increase"]["value"] for one in ranked))
+    rows = [row(one["column"], estimate_cell(one["loss_increase"], decimals)) for one in ranked]
     yield Folded(
         "Importance as a table", [Table("importance", "Permutation importance", ["Predictor", title], rows)]
     )

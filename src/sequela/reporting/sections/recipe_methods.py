@@ -88,6 +88,7 @@ def comparators(view: View) -> str:
         "regression": f"a penalised {regression} regression",
         "short": "a short regression on a few predictors selected within each training set",
         "clinical": "a regression on prespecified clinical predictors",
+        "original": "the model before recalibration",
         "mean": f"giving every patient the average {view.quantity}",
     }
     others = [

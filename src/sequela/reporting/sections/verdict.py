@@ -17,7 +17,7 @@ from sequela.reporting.text import capitalised, counted, listed
 from sequela.reporting.view import View
 from sequela.validation.facts import Estimate, Measure
 
-MOST_WARNINGS = 6
+MOST_WARNINGS, MOST_NOTES, MOST_PREDICTORS = 6, 2, 60
 MODEL_NAMES = {"regression": "the regression", "short": "the short model", "mean": "the average"}
 _FINDINGS = {
     "no better than average": "is not shown to predict better than the average",
@@ -27,6 +27,7 @@ _FINDINGS = {
     "better than average": "predicts better than the average",
     "not estimable": "could not be judged against the average",
 }
+_ANSWERS = {1: "Yes.", 0: "Not shown.", -1: "No, it did worse."}
 _TILE_MEASURES: dict[str, tuple[Measure, ...]] = {
     "score": ("r2", "rmse", "mae", "calibration_slope", "correlation"),
     "binary": ("auc", "scaled_brier", "calibration_slope", "observed_expected"),
@@ -40,6 +41,7 @@ def verdict(view: View) -> Verdict:
     answers = [
         Answer("How well does it predict?", list(_performance(view))),
         _comparison(view),
+        _recalibration(view),
         _choice(view),
         sample_answer(view),
         _warnings(view),
@@ -75,6 +77,8 @@ def _headline(view: View) -> tuple[str, bool]:
             beats_chance,
         )
     advice = f" Use {model_name(view, found['use'])}." if view.is_development and found["use"] else ""
+    if found["use"] == "prediction" and found["code"] == "no gain shown":
+        advice = " It does beat the average, and is the model to use."
     return f"{subject} {_FINDINGS[found['code']]}.{advice}", found["use"] is not None
 
 
@@ -101,13 +105,14 @@ def _performance(view: View) -> Iterator[str]:
     recipe = at["models"]["prediction"]
     measures, parts = recipe["measures"], []
     if view.is_risk and (auc := measures["auc"]["value"] if "auc" in measures else None) is not None:
+        alike = f" with the same '{view.ranked_within}'" if view.ranked_within else ""
         parts.append(
-            f"Of two patients, one with the event{view.by(at['horizon'])} and one without, "
-            f"{view.subject} ranks the first higher {auc:.0%} of the time."
+            f"Of two patients{alike}, one with the event{view.by(at['horizon'])} and one without, "
+            f"{view.subject} ranks the first higher about {auc:.0%} of the time."
         )
     if is_estimated(measures, "mae"):
         parts.append(
-            f"On average {view.subject} misses a patient's score by {number(measures['mae']['value'])}."
+            f"On average {view.subject} misses a patient's score by {measure_cell(measures, 'mae').text}."
         )
     if recipe["ranking_only"]:
         parts.append("Its values only rank patients, so their error and calibration cannot be measured.")
@@ -135,19 +140,34 @@ def _comparison(view: View) -> Answer:
     gain = found["gains"].get(rival)
     if gain is None or gain["value"] is None:
         return Answer(question, [])
-    opening = {1: "Yes.", 0: "Not shown.", -1: "No, it did worse."}[side_of(gain, 0)]
+    opening = _ANSWERS[side_of(gain, 0)]
     term = TERMS[found["measure"]]
     several = sum(at["status"] == "estimated" for at in view.assessment["performance"]) > 1
     error = f"{term.name}{', averaged over the horizons' if several else ''}"
-    loss = number(found["loss"]["value"], term.rounding)
-    text = f"{opening} Its error ({error}) was {loss}, and its gain over {MODEL_NAMES[rival]} {_gain(gain)}."
+    loss = estimate_cell(found["loss"], term.rounding).text
+    text = f"{opening} Its error ({error}) was {loss}. "
+    text += f"Its gain over {MODEL_NAMES[rival]} was {_with_interval(gain)}."
     if side_of(gain, 0) == 0 and None not in (gain["lower"], gain["upper"]):
         text += " That interval includes zero."
     return Answer(question, [text])
 
 
-def _gain(gain: Estimate) -> str:
-    return estimate_cell(gain).full_text.replace("(", "(95% interval ")
+def _recalibration(view: View) -> Answer:
+    measure, original = view.assessment["verdict"]["measure"], view.main["models"].get("original")
+    question = "Did recalibration help?"
+    if not original or not is_estimated(original["differences"], measure):
+        return Answer(question, [])
+    change = original["differences"][measure]
+    error = TERMS[measure].name + view.by(view.main["horizon"])
+    text = f"It changed the error ({error}) by {_with_interval(change)}."
+    return Answer(
+        question,
+        [f"{_ANSWERS[-side_of(change, 0)]} {text}"],
+    )
+
+
+def _with_interval(estimate: Estimate) -> str:
+    return estimate_cell(estimate).full_text.replace("(", "(95% interval ")
 
 
 def _choice(view: View) -> Answer:
@@ -161,8 +181,10 @@ def _choice(view: View) -> Answer:
     where = f", in {files[use]}" if use in files else ""
     text = f"{capitalised(model_name(view, use))}{where}."
     if use == "prediction":
+        if view.assessment["verdict"]["code"] != "gain shown":
+            text += " No simpler model is shown to beat the average while keeping up with the others."
         return Answer(question, [f"{text} Test it in your own patients before you rely on it."])
-    text += " It is the simplest model that is not shown to lose, and its formula is below."
+    text += " It is the simplest model that is not shown to lose, and the report gives its formula."
     measures = view.main["models"][use]["measures"] if use in view.main["models"] else {}
     if is_estimated(measures, view.lead_measure):
         lead = measure_cell(measures, view.lead_measure).full_text
@@ -198,14 +220,19 @@ def _adjustments(view: View) -> Answer:
         parts.append(f"Not used as predictors: {listed(left_out, 8)}.")
     if stack and stack["dropped"]:
         parts.append(f"Dropped because they failed: {listed(stack['dropped'])}.")
-    if notes := len(view.notes):
-        parts.append(f"The report's methods hold {counted(notes, 'note')} on caps and adjustments.")
-    return Answer("What was left out?", [" ".join(parts)] if parts else [])
+    if len(view.notes) > MOST_NOTES:
+        parts.append(f"The report's methods hold {len(view.notes)} notes on caps and adjustments.")
+    else:
+        parts += view.notes
+    return Answer("What else should I know?", [" ".join(parts)] if parts else [])
 
 
 def _predictors(view: View) -> Answer:
     names = view.outcome["candidate_predictors"]
     first = next(one for one in view.results["outcomes"] if one["candidate_predictors"] == names)
-    which = listed(names) if first is view.outcome else f"the same as for '{first['name']}'"
+    if len(names) > MOST_PREDICTORS:
+        # A column that is known only afterwards tends to look important, so those must not be cut.
+        names = list(dict.fromkeys([*(one["column"] for one in view.assessment["importance"]), *names]))
+    which = listed(names, MOST_PREDICTORS) if first is view.outcome else f"the same as for '{first['name']}'"
     text = f"That these predictors are known at the time of prediction: {which}."
     return Answer("What does it assume?", [text] if names else [])

@@ -6,13 +6,15 @@
 <w:p><w:pPr><w:pStyle w:val="{{ style }}"/></w:pPr>{{ run(text, size=size) }}</w:p>
 {%- endmacro %}
 
-{% macro table_cell(text, block, column, span=1, emphasis="plain", ruled=False) -%}
+{% macro table_cell(text, aside, block, column, span=1, emphasis="plain", ruled=False) -%}
+{% set columns = block.header | length %}
 <w:tc><w:tcPr>{% if span > 1 %}<w:gridSpan w:val="{{ span }}"/>{% endif %}
 {% if ruled %}<w:tcBorders><w:bottom w:val="single" w:sz="6"/></w:tcBorders>{% endif %}</w:tcPr>
 <w:p><w:pPr><w:spacing w:before="30" w:after="30" w:line="240" w:lineRule="auto"/>
 {% if emphasis == "nested" and column == 0 %}<w:ind w:left="220"/>{% endif %}
 {% if column and block.layout != "words" %}<w:jc w:val="center"/>{% endif %}
-</w:pPr>{{ run(text, emphasis in ("strong", "group"), 14 if block.header | length > 7 else 18) }}</w:p></w:tc>
+</w:pPr>{{ run(text, emphasis == "strong" or (emphasis == "group" and column == 0), 16 if columns > 5 else 18) }}
+{% if aside %}{% if columns > 4 %}<w:r><w:br/></w:r>{% endif %}{{ run(" " + aside, size=14 if columns > 5 else 16) }}{% endif %}</w:p></w:tc>
 {%- endmacro %}
 
 {% macro table(block, file) %}
@@ -21,15 +23,16 @@
 <w:tbl>
 <w:tblPr><w:tblW w:w="5000" w:type="pct"/>
 <w:tblBorders><w:top w:val="single" w:sz="8"/><w:bottom w:val="single" w:sz="8"/></w:tblBorders>
+<w:tblLayout w:type="fixed"/>
 <w:tblCellMar><w:left w:w="60" w:type="dxa"/><w:right w:w="60" w:type="dxa"/></w:tblCellMar></w:tblPr>
-<w:tblGrid>{% for _ in block.header %}<w:gridCol w:w="{{ text_width * (2 if loop.first else 1) // (columns + 1) }}"/>{% endfor %}</w:tblGrid>
+<w:tblGrid>{% for twips in column_widths(block) %}<w:gridCol w:w="{{ twips }}"/>{% endfor %}</w:tblGrid>
 <w:tr><w:trPr><w:tblHeader/></w:trPr>
-{% for title in block.header %}{{ table_cell(title, block, loop.index0, emphasis="strong", ruled=True) }}{% endfor %}
+{% for title in block.header %}{{ table_cell(title, "", block, loop.index0, emphasis="strong", ruled=True) }}{% endfor %}
 </w:tr>
 {% for row in block.shown_rows %}
 <w:tr><w:trPr><w:cantSplit/></w:trPr>
 {% for cell in row.cells %}
-{{ table_cell(cell.full_text, block, loop.index0, columns - loop.index0 if loop.last else 1, row.emphasis) }}
+{{ table_cell(cell.text, cell.aside, block, loop.index0, columns - loop.index0 if loop.last else 1, row.emphasis) }}
 {% endfor %}
 </w:tr>
 {% endfor %}
@@ -47,7 +50,6 @@
 {{ paragraph("Figure: " + block.caption, "Caption") }}
 {{ paragraph([block.note, "(%s)" % chapter.file(block)] | select | join(" "), size=16) }}
 {% elif kind == "Folded" %}
-{{ paragraph(block.summary, "Heading3") }}
 {% for inner in block.blocks %}{{ show(inner, chapter) }}{% endfor %}
 {% else %}
 {{ paragraph(block.title, "Heading2") }}
