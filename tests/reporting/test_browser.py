@@ -1,23 +1,15 @@
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
-
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium on PATH")
 
 
 @pytest.fixture(scope="module")
-def opened(untidy_folder):
-    """The page with everything unfolded, and what it asked for. Its own policy must not be what saves it."""
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_context(bypass_csp=True, offline=True).new_page()
-        requests = []
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto((untidy_folder / "report.html").as_uri())
-        page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
-        yield page, requests
-        browser.close()
+def opened(browser, untidy_folder):
+    """The page, unfolded, and what it asked for. Its own security policy must not be what saves it."""
+    page = browser.new_context(bypass_csp=True, offline=True).new_page()
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto((untidy_folder / "report.html").as_uri())
+    page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
+    return page, requests
 
 
 def test_the_page_asks_for_nothing_but_itself(opened):

@@ -24,13 +24,6 @@ def test_the_simple_model_and_its_file_are_named_when_the_stack_is_no_better(stu
     assert "The short model, in short.sequela." in text
 
 
-def test_a_stack_that_is_recommended_without_a_shown_gain_comes_with_the_reason(study):
-    outcome = copy.deepcopy(study["outcomes"][0])
-    outcome["assessment"]["verdict"]["use"] = "prediction"
-    assert "not shown to beat regression. It does beat the average" in said(outcome)
-    assert "No simpler model is shown to beat the average" in said(outcome)
-
-
 def test_no_model_is_recommended_for_noise():
     text = said(examples.outcome("binary", signal=0))
     assert "is not shown to predict better than the average" in text

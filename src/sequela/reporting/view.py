@@ -7,7 +7,7 @@ from sequela.reporting.document import Block, Blocks, Figure, Folded, Table, unf
 from sequela.reporting.facts import OutcomeResults, Results
 from sequela.reporting.numbers import Rounding, exact
 from sequela.reporting.text import counted, listed
-from sequela.validation.facts import Assessment, Measure, Performance
+from sequela.validation.facts import Assessment, Measure, Measures, Performance
 
 MOST_HORIZONS_DRAWN = 4
 _SUBJECTS = {"development": "the stack", "validation": "the model", "update": "the recalibrated model"}
@@ -56,6 +56,15 @@ class View:
         return next((at for at in reversed(performance) if at["status"] == "estimated"), performance[-1])
 
     @property
+    def measures(self) -> Measures:
+        """Those of the model under test, at the main horizon."""
+        return self.main["models"]["prediction"]["measures"] if self.main["models"] else {}
+
+    @property
+    def only_ranks(self) -> bool:
+        return bool(self.main["models"]) and self.main["models"]["prediction"]["ranking_only"]
+
+    @property
     def ranked_within(self) -> str | None:
         """The column within whose values alone patients are ranked against each other, if there is one."""
         centres = self.main["centres"]
@@ -64,8 +73,7 @@ class View:
     @property
     def lead_measure(self) -> Measure:
         """The one number that says most about how well patients are told apart."""
-        recipe = self.main["models"].get("prediction")
-        return "auc" if self.is_risk else "correlation" if recipe and recipe["ranking_only"] else "r2"
+        return "auc" if self.is_risk else "correlation" if self.only_ranks else "r2"
 
     def title(self, model: str) -> str:
         return self.assessment["titles"].get(model, model)

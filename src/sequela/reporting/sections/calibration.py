@@ -2,11 +2,11 @@
 
 from sequela.reporting.charts.curves import Plot, Series, line_chart
 from sequela.reporting.charts.sheet import Axis, span
-from sequela.reporting.document import Blocks, Figure, Paragraph
+from sequela.reporting.document import Block, Blocks, Figure, Folded, Paragraph
 from sequela.reporting.sections.comparison import measures_table, without_average
 from sequela.reporting.sections.pens import POINTS_PEN, model_pen
 from sequela.reporting.view import View
-from sequela.validation.facts import Curve, Measure, Performance
+from sequela.validation.facts import Calibration, Curve, Measure, Performance
 
 CALIBRATION: tuple[Measure, ...] = (
     "observed_expected",
@@ -17,7 +17,7 @@ CALIBRATION: tuple[Measure, ...] = (
 
 
 def calibration(view: View, at: Performance) -> Blocks:
-    if at["models"]["prediction"]["ranking_only"]:
+    if view.only_ranks:
         return
     yield Paragraph(
         f"A model is calibrated when patients who are given a certain {view.quantity} have that "
@@ -25,19 +25,27 @@ def calibration(view: View, at: Performance) -> Blocks:
     )
     curves = {model: one for model, one in at["calibration"].items() if one["binned"]["x"]}
     shared = [curve for one in curves.values() for curve in (one["binned"], one["smooth"])]
-    for model, one in curves.items():
-        series = [
-            Series("Smooth curve", one["smooth"], model_pen(view, model), "band"),
-            Series("Groups of patients", one["binned"], POINTS_PEN, "points"),
-        ]
-        yield Figure(
-            f"calibration-{model}",
-            f"{view.title(model)}: observed against predicted",
-            line_chart(calibration_plot(view, [one for one in series if one.curve["x"]], shared)),
-            "Patients are grouped in order of their prediction. Whiskers and shading are 95% intervals.",
-            half=True,
-        )
+    use = view.assessment["verdict"]["use"]
+    models = sorted(curves, key=lambda model: (model != "prediction", model != use))
+    figures: list[Block] = [_figure(view, model, curves[model], shared) for model in models]
+    yield from figures[:2]
+    if figures[2:]:
+        yield Folded("Other models' curves", figures[2:])
     yield measures_table(view, without_average(at), CALIBRATION, "calibration", "Calibration of each model")
+
+
+def _figure(view: View, model: str, curves: Calibration, shared: list[Curve]) -> Figure:
+    series = [
+        Series("Smooth curve", curves["smooth"], model_pen(view, model), "band"),
+        Series("Groups of patients", curves["binned"], POINTS_PEN, "points"),
+    ]
+    return Figure(
+        f"calibration-{model}",
+        f"{view.title(model)}: observed against predicted",
+        line_chart(calibration_plot(view, [one for one in series if one.curve["x"]], shared)),
+        "Patients are grouped in order of their prediction. Whiskers and shading are 95% intervals.",
+        half=True,
+    )
 
 
 def calibration_plot(view: View, series: list[Series], curves: list[Curve]) -> Plot:

@@ -13,6 +13,7 @@ from sequela.reporting.numbers import (
     is_estimated,
     measure_cell,
 )
+from sequela.reporting.sections.findings import not_estimated
 from sequela.reporting.sections.pens import model_pen
 from sequela.reporting.view import View
 from sequela.validation.facts import Measure, Performance
@@ -26,7 +27,7 @@ AT_A_CUT: tuple[Measure, ...] = ("accuracy", "sensitivity", "specificity", "bala
 def comparison(view: View) -> Blocks:
     for at in view.assessment["performance"]:
         if at["status"] != "estimated":
-            yield Paragraph(f"Nothing could be estimated{view.by(at['horizon'])}: {at['status']}.", "warning")
+            yield Paragraph(not_estimated(view, at), "warning")
     if view.main["models"]:
         yield Paragraph(
             f"These results are for {count_text(view.main['rows'])} rows, tested by {view.design}."
@@ -78,7 +79,7 @@ def measures_table(
 
 
 def _forest(view: View, at: Performance) -> Figure:
-    only_ranks = at["models"]["prediction"]["ranking_only"]
+    only_ranks = view.only_ranks
     lead: Measure = view.lead_measure if view.is_risk or only_ranks else "nrmse"
     paired = lead if only_ranks else view.assessment["verdict"]["measure"]
     models, first, name = at["models"].values(), frozenset({0}), TERMS[paired].name

@@ -73,8 +73,7 @@ def _histograms(view: View, at: Performance) -> Blocks:
         Series(labels[one["group"]], one["histogram"], group_pen(one["group"] == "event"), "steps")
         for one in shown
     ]
-    only_ranks = at["models"]["prediction"]["ranking_only"]
-    x = Axis("Value") if only_ranks else Axis(f"Predicted {view.quantity}", view.is_risk)
+    x = Axis("Value") if view.only_ranks else Axis(f"Predicted {view.quantity}", view.is_risk)
     top = 1.08 * max(share for one in series for share in one.curve["y"]) or 1
     note = "The less the two overlap, the better patients are told apart. " if len(series) > 1 else ""
     yield Figure(

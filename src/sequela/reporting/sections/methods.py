@@ -67,14 +67,9 @@ def _patients(view: View) -> Sentences:
         + (f" Rows were excluded for these reasons: {'; '.join(excluded)}." if excluded else "")
     )
     if view.outcome["kind"] == "time":
-        yield (
-            "The prediction is the cumulative incidence, and incomplete follow-up was treated as censoring."
-            + (
-                " Patients who had a competing event first counted as never having the event."
-                if view.outcome["competing"]
-                else ""
-            )
-        )
+        yield "The prediction is the cumulative incidence, and incomplete follow-up was treated as censoring."
+    if view.outcome["competing"]:
+        yield "Patients who had a competing event first counted as never having the event."
     if names:
         kept = stack["always_keep"] if (stack := view.outcome.get("stack")) else []
         yield (
@@ -140,7 +135,7 @@ def _measures(view: View) -> Sentences:
     at, found = view.main, view.assessment["verdict"]
     if not at["models"]:
         return
-    measures = at["models"]["prediction"]["measures"]
+    measures = view.measures
     parts = [f"The measures were {listed(TERMS[measure].name for measure in TERMS if measure in measures)}."]
     if view.outcome["kind"] == "time":
         parts.append("They were weighted by the inverse Kaplan–Meier probability of remaining uncensored.")
@@ -152,6 +147,10 @@ def _measures(view: View) -> Sentences:
         parts.append("Calibration curves were restricted cubic splines.")
     if at["treat_all"]:
         parts.append("Clinical usefulness was judged by net benefit over a range of thresholds.")
+    if thresholds := [view.threshold(one["threshold"]) for one in at["thresholds"]]:
+        parts.append(
+            f"Patients were also classified by a prediction of at least {listed(thresholds, word='or')}."
+        )
     if view.assessment["importance"]:
         parts.append("Predictors were ranked by held-out permutation importance, which is not causal.")
     yield " ".join(parts)

@@ -24,11 +24,7 @@ def opening(views: list[View]) -> Blocks:
     for number, view in enumerate(views, 1):
         if len(warnings := warnings_of(view)) > MOST_WARNINGS:
             table = Table(
-                f"outcome-{number}-warnings",
-                "Warnings",
-                ["Warning"],
-                [*map(row, warnings)],
-                layout="words",
+                f"outcome-{number}-warnings", "Warnings", ["Warning"], [*map(row, warnings)], layout="words"
             )
             yield Folded(f"All the warnings for {view.outcome['name']}", [table])
         use, stack = view.assessment["verdict"]["use"], view.outcome.get("stack")
@@ -42,14 +38,14 @@ def opening(views: list[View]) -> Blocks:
 def _overview(views: list[View]) -> Table:
     rows = []
     for view in views:
-        found, recipe = view.assessment["verdict"], view.main["models"].get("prediction")
+        found = view.assessment["verdict"]
         use = model_name(view, found["use"]) if found["use"] else "none"
         rows.append(
             row(
                 view.outcome["name"],
                 count_cell(view.outcome["cohort"]["flow"]["patients"]),
                 TERMS[view.lead_measure].title + view.by(view.main["horizon"]),
-                measure_cell(recipe["measures"] if recipe else {}, view.lead_measure),
+                measure_cell(view.measures, view.lead_measure),
                 capitalised(found["code"]),
                 capitalised(use),
                 {True: "Yes", False: "No", None: ""}[is_large_enough(view)],

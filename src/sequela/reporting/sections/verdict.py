@@ -1,24 +1,20 @@
 """The plain answers that open the report, in words for the verdict that validation reached."""
 
-from collections.abc import Iterator
-
 from sequela.reporting.document import Answer, Tile, Verdict
 from sequela.reporting.numbers import (
     TERMS,
-    count_text,
-    estimate_cell,
     is_estimated,
     measure_cell,
-    number,
     side_of,
 )
+from sequela.reporting.sections import findings
 from sequela.reporting.sections.sample_size import sample_answer
 from sequela.reporting.text import capitalised, counted, listed
 from sequela.reporting.view import View
-from sequela.validation.facts import Estimate, Measure
+from sequela.validation.facts import Measure
 
 MOST_WARNINGS, MOST_NOTES, MOST_PREDICTORS = 6, 2, 60
-MODEL_NAMES = {"regression": "the regression", "short": "the short model", "mean": "the average"}
+MODEL_NAMES = {"regression": "the regression", "short": "the short model"}
 _FINDINGS = {
     "no better than average": "is not shown to predict better than the average",
     "gain shown": "predicts better than regression",
@@ -27,7 +23,6 @@ _FINDINGS = {
     "better than average": "predicts better than the average",
     "not estimable": "could not be judged against the average",
 }
-_ANSWERS = {1: "Yes.", 0: "Not shown.", -1: "No, it did worse."}
 _TILE_MEASURES: dict[str, tuple[Measure, ...]] = {
     "score": ("r2", "rmse", "mae", "calibration_slope", "correlation"),
     "binary": ("auc", "scaled_brier", "calibration_slope", "observed_expected"),
@@ -39,9 +34,9 @@ def verdict(view: View) -> Verdict:
     flow = view.outcome["cohort"]["flow"]
     headline, is_useful = _headline(view)
     answers = [
-        Answer("How well does it predict?", list(_performance(view))),
-        _comparison(view),
-        _recalibration(view),
+        findings.performance(view),
+        findings.comparison(view),
+        findings.recalibration(view),
         _choice(view),
         sample_answer(view),
         _warnings(view),
@@ -65,27 +60,17 @@ def model_name(view: View, model: str) -> str:
 
 def _headline(view: View) -> tuple[str, bool]:
     """The finding in a line, and whether any model is shown to be of use."""
-    found, recipe, subject = (
-        view.assessment["verdict"],
-        view.main["models"].get("prediction"),
-        capitalised(view.subject),
-    )
-    if recipe and recipe["ranking_only"] and is_estimated(recipe["measures"], view.lead_measure):
-        beats_chance = side_of(recipe["measures"][view.lead_measure], 0.5 if view.is_risk else 0) > 0
-        return (
-            f"{subject} {'ranks' if beats_chance else 'is not shown to rank'} patients better than chance.",
-            beats_chance,
-        )
+    found, subject = view.assessment["verdict"], capitalised(view.subject)
+    if view.only_ranks and is_estimated(view.measures, view.lead_measure):
+        beats_chance = side_of(view.measures[view.lead_measure], 0.5 if view.is_risk else 0) > 0
+        ranks = "ranks" if beats_chance else "is not shown to rank"
+        return f"{subject} {ranks} patients better than chance.", beats_chance
     advice = f" Use {model_name(view, found['use'])}." if view.is_development and found["use"] else ""
-    if found["use"] == "prediction" and found["code"] == "no gain shown":
-        advice = " It does beat the average, and is the model to use."
     return f"{subject} {_FINDINGS[found['code']]}.{advice}", found["use"] is not None
 
 
 def _tiles(view: View) -> list[Tile]:
-    if not view.main["models"]:
-        return []
-    measures = view.main["models"]["prediction"]["measures"]
+    measures = view.measures
     shown = [measure for measure in _TILE_MEASURES[view.outcome["kind"]] if is_estimated(measures, measure)]
     return [
         Tile(
@@ -95,79 +80,6 @@ def _tiles(view: View) -> list[Tile]:
         )
         for position, measure in enumerate(shown[:4])
     ]
-
-
-def _performance(view: View) -> Iterator[str]:
-    at = view.main
-    if not at["models"]:
-        yield f"Performance{view.by(at['horizon'])} could not be estimated: {at['status']}."
-        return
-    recipe = at["models"]["prediction"]
-    measures, parts = recipe["measures"], []
-    if view.is_risk and (auc := measures["auc"]["value"] if "auc" in measures else None) is not None:
-        alike = f" with the same '{view.ranked_within}'" if view.ranked_within else ""
-        parts.append(
-            f"Of two patients{alike}, one with the event{view.by(at['horizon'])} and one without, "
-            f"{view.subject} ranks the first higher about {auc:.0%} of the time."
-        )
-    if is_estimated(measures, "mae"):
-        parts.append(
-            f"On average {view.subject} misses a patient's score by {measure_cell(measures, 'mae').text}."
-        )
-    if recipe["ranking_only"]:
-        parts.append("Its values only rank patients, so their error and calibration cannot be measured.")
-    else:
-        predicted, observed = (
-            number(value, view.rounding) for value in (at["predicted"], at["observed"]["value"])
-        )
-        parts.append(f"It predicts a mean {view.quantity} of {predicted}, and {observed} was observed.")
-    yield " ".join([*parts, *_miscalibration(view)])
-
-
-def _miscalibration(view: View) -> Iterator[str]:
-    measures = view.main["models"]["prediction"]["measures"]
-    if "calibration_in_the_large" in measures and (side := side_of(measures["calibration_in_the_large"], 0)):
-        yield f"Its predictions are too {'low' if side > 0 else 'high'} on the whole."
-    if "calibration_slope" in measures and (side := side_of(measures["calibration_slope"], 1)):
-        yield "They vary too little between patients." if side > 0 else "They are too extreme at both ends."
-
-
-def _comparison(view: View) -> Answer:
-    found = view.assessment["verdict"]
-    against_regression = "regression" in found["gains"] and found["code"] != "no better than average"
-    rival = "regression" if against_regression else "mean"
-    question = f"Did it beat {'regression' if against_regression else 'the average'}?"
-    gain = found["gains"].get(rival)
-    if gain is None or gain["value"] is None:
-        return Answer(question, [])
-    opening = _ANSWERS[side_of(gain, 0)]
-    term = TERMS[found["measure"]]
-    several = sum(at["status"] == "estimated" for at in view.assessment["performance"]) > 1
-    error = f"{term.name}{', averaged over the horizons' if several else ''}"
-    loss = estimate_cell(found["loss"], term.rounding).text
-    text = f"{opening} Its error ({error}) was {loss}. "
-    text += f"Its gain over {MODEL_NAMES[rival]} was {_with_interval(gain)}."
-    if side_of(gain, 0) == 0 and None not in (gain["lower"], gain["upper"]):
-        text += " That interval includes zero."
-    return Answer(question, [text])
-
-
-def _recalibration(view: View) -> Answer:
-    measure, original = view.assessment["verdict"]["measure"], view.main["models"].get("original")
-    question = "Did recalibration help?"
-    if not original or not is_estimated(original["differences"], measure):
-        return Answer(question, [])
-    change = original["differences"][measure]
-    error = TERMS[measure].name + view.by(view.main["horizon"])
-    text = f"It changed the error ({error}) by {_with_interval(change)}."
-    return Answer(
-        question,
-        [f"{_ANSWERS[-side_of(change, 0)]} {text}"],
-    )
-
-
-def _with_interval(estimate: Estimate) -> str:
-    return estimate_cell(estimate).full_text.replace("(", "(95% interval ")
 
 
 def _choice(view: View) -> Answer:
@@ -181,8 +93,6 @@ def _choice(view: View) -> Answer:
     where = f", in {files[use]}" if use in files else ""
     text = f"{capitalised(model_name(view, use))}{where}."
     if use == "prediction":
-        if view.assessment["verdict"]["code"] != "gain shown":
-            text += " No simpler model is shown to beat the average while keeping up with the others."
         return Answer(question, [f"{text} Test it in your own patients before you rely on it."])
     text += " It is the simplest model that is not shown to lose, and the report gives its formula."
     measures = view.main["models"][use]["measures"] if use in view.main["models"] else {}
@@ -196,7 +106,7 @@ def warnings_of(view: View) -> list[str]:
     found = list(view.outcome["warnings"])
     for at in view.assessment["performance"]:
         if at["status"] != "estimated" and view.main["models"]:
-            found.append(f"Performance{view.by(at['horizon'])} could not be estimated: {at['status']}.")
+            found.append(findings.not_estimated(view, at))
     if (stack := view.outcome.get("stack")) and stack["keeps_rows"]:
         found.append(
             f"The stack's file holds patients' rows, in {listed(stack['keeps_rows'])}. Guard it like the "
@@ -208,9 +118,7 @@ def warnings_of(view: View) -> list[str]:
 def _warnings(view: View) -> Answer:
     found = warnings_of(view)
     if len(found) > MOST_WARNINGS:
-        found[MOST_WARNINGS - 1 :] = [
-            f"The report lists all {count_text(len(found))} warnings below its verdict."
-        ]
+        found[MOST_WARNINGS - 1 :] = [f"The report lists all {len(found):,} warnings below its verdict."]
     return Answer("Warnings", found, "warning")
 
 
