@@ -53,8 +53,8 @@ _HOMES = {
 }
 __all__ = [
     "AutoClassifier", "AutoRegressor", "AutoTimeToEvent", "InputError", "PrunedStackClassifier",
-    "StackNetRegressor", "TwoTierSelector", "__version__", "check", "demo", "evaluate", "export", "init", "load",
-    "predict", "read_table", "report", "run", "serve", "update", "validate",
+    "StackNetRegressor", "TwoTierSelector", "__version__", "check", "demo", "evaluate", "export", "init",
+    "load", "predict", "read_table", "report", "run", "serve", "update", "validate",
 ]  # fmt: skip
 
 

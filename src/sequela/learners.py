@@ -25,7 +25,7 @@ __all__ = [
 
 
 class MARSClassifier(SingleClassifier):
-    """Multivariate adaptive regression splines: at most `nprune` terms, of at most `degree` factors each."""
+    """Multivariate adaptive regression splines: up to `nprune` terms, of up to `degree` factors each."""
 
     _learner = MARS
 
@@ -132,7 +132,7 @@ class EVTreeClassifier(SingleClassifier):
 
 
 class LMTClassifier(SingleClassifier):
-    """A logistic model tree with `iterations` LogitBoost steps a node; None chooses them by cross-validation."""
+    """A logistic model tree with `iterations` LogitBoost steps a node; None cross-validates that."""
 
     _learner, _depends_on_row_order = LMT, True
 

@@ -26,7 +26,7 @@ def test_plain_data_comes_back_as_it_went_in(tmp_path_factory, value):
 
 def test_a_field_of_the_wrong_type_is_refused(tmp_path):
     write_archive(tmp_path / "form.zip", {}, Select(np.array([0.5])))
-    with pytest.raises(DamagedError, match="Select.columns has the wrong type"):
+    with pytest.raises(DamagedError, match="columns has the wrong type"):
         read_archive(tmp_path / "form.zip")
 
 

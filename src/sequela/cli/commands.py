@@ -55,7 +55,7 @@ def run(options: Namespace) -> None:
     draft, study = _draft_options(options), options.study
     if (study.suffix.lower() == ".toml") == bool(draft) or (draft and not options.outcome):
         raise InputError(
-            "Give either a study file (.toml) alone, or a data file with --outcome COL and the other flags of 'init'."
+            "Give either a study file (.toml) alone, or a data file with --outcome COL and its other flags."
         )
     study = drafted_study(study, **draft) if draft else study
     _show(sequela.run(study, **_pick(options, "out", "workers", "scheduler", "overwrite")), options.out)
@@ -67,9 +67,7 @@ def predict(options: Namespace) -> None:
     flags = _pick(options, "explain", "sheet", "encoding", "overwrite")
     predictions = write_predictions(options.model, options.data, options.out or sys.stdout.buffer, **flags)
     if predictions.problems:
-        say(
-            f"{len(predictions.problems)} of {len(predictions.notes)} rows got no prediction; 'notes' says why."
-        )
+        say(f"{len(predictions.problems)} of {len(predictions.notes)} rows were refused; 'notes' says why.")
 
 
 def report(options: Namespace) -> None:

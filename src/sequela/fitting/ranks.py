@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from sequela.core.arrays import Floats, Ints, Ints32
 from sequela.data.sample import Sample
@@ -18,13 +19,12 @@ class Ranks:
 
 
 def rank_columns(sample: Sample) -> Ranks:
-    ranks = np.full(sample.x.shape[::-1], -1, dtype=np.int32)
+    ranks = np.empty(sample.x.shape[::-1], dtype=np.int32)
     values = []
     for j, cells in enumerate(np.ascontiguousarray(sample.x.T)):
-        known = ~np.isnan(cells)
         if sample.codes[j]:
-            distinct, ranks[j, known] = np.arange(float(sample.codes[j])), cells[known]
+            ranks[j], distinct = np.where(np.isnan(cells), -1, cells), np.arange(float(sample.codes[j]))
         else:
-            distinct, ranks[j, known] = np.unique(cells[known], return_inverse=True)
+            ranks[j], distinct = pd.factorize(cells, sort=True)
         values.append(distinct)
     return Ranks(ranks, np.cumsum([0, *map(len, values)], dtype=np.int64), np.concatenate([[], *values]))

@@ -43,8 +43,8 @@ def load(location: str | Path) -> Model:
             raise DamagedError("it has no model header")
         if header["format"] > MODEL_FORMAT:
             raise InputError(
-                f"'{path}' was written by a newer Sequela ({header.get('sequela')}, model format "
-                f"{header['format']}) than this one ({VERSION}, format {MODEL_FORMAT}). Upgrade Sequela to open it."
+                f"'{path}' was written by a newer Sequela ({header.get('sequela')}) than this one "
+                f"({VERSION}). Upgrade Sequela to open it."
             )
         return _verified(path)
     except DamagedError as error:

@@ -84,7 +84,7 @@ class Model:
         return Predictions(ids, results, encoded.notes, encoded.problems)
 
     def _coded_for(self, outcome: OutcomeModel, table: Table, x: Floats) -> Floats:
-        """Outcomes known for different patients may have pooled different levels, and then code them apart."""
+        """Outcomes known for different patients may have pooled different levels."""
         position = {(column.name, column.levels): j for j, column in enumerate(self.columns)}
         if any((column.name, column.levels) not in position for column in outcome.columns):
             return encode(table, outcome.columns).x

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from sequela.core.arrays import Floats
 from sequela.data.cohort import Cohort
 from sequela.data.outcomes import TimeToEvent
 from sequela.model.forms.columns import Widen
@@ -13,22 +14,30 @@ from sequela.model.overlap import sketch_rows
 from sequela.recipes.develop import Developed
 from sequela.recipes.dictionary import synthetic_background
 from sequela.recipes.recipe import SimpleModel, Stack
+from sequela.recipes.regression import fit_regression
 from sequela.recipes.uncertainty import chance_form, interval_form, risk_percentiles
 from sequela.runner.runner import Runner
 
 
 def deliver(
-    cohort: Cohort, developed: Developed, fitted: Stack | SimpleModel, runner: Runner
+    cohort: Cohort,
+    developed: Developed,
+    fitted: Stack | SimpleModel,
+    runner: Runner,
+    validated: Floats | None = None,
 ) -> OutcomeModel:
-    """One of the models developed on the whole cohort, with its dictionary, intervals and background."""
+    """One of the models developed on the whole cohort, with its dictionary, intervals and background.
+
+    A model without honest out-of-fold predictions of its own learns its intervals from `validated`, the outer
+    folds' predictions for every row. Without those, the penalised regression's stand in.
+    """
     outcome = cohort.sample.outcome
+    sample = replace(cohort.sample, x=developed.relabel(cohort.sample.x), columns=developed.columns)
     used = set(fitted.predictors)
-    needed = np.flatnonzero([column.name in used for column in developed.columns])
-    columns = tuple(developed.columns[j] for j in needed)
-    x = developed.relabel(cohort.sample.x).take(needed, axis=1)
-    form = fitted.form
-    if len(needed) < len(developed.columns):
-        form = chain(Widen(needed, len(developed.columns)), form)
+    needed = np.flatnonzero([name in used for name in sample.names])
+    columns, x, form = tuple(sample.columns[j] for j in needed), sample.x, fitted.form
+    if len(needed) < len(sample.columns):
+        x, form = x.take(needed, axis=1), chain(Widen(needed, len(sample.columns)), form)
     background = synthetic_background(x, columns, runner.rng("background"))
     model = OutcomeModel(
         name=cohort.name,
@@ -44,10 +53,14 @@ def deliver(
         background_predictions=form(background),
         development_rows=(sketch_rows(x, outcome.observed),),
     )
-    return with_uncertainty(model, fitted.held_out[:, -1], outcome.observed)
+    held_out = validated if fitted.held_out is None else fitted.held_out
+    if held_out is None:
+        held_out = fit_regression(sample, runner.scope("stand-in")).held_out
+    assert held_out is not None
+    return with_uncertainty(model, held_out[:, -1], outcome.observed)
 
 
-def with_uncertainty(model: OutcomeModel, held_out: np.ndarray, observed: np.ndarray) -> OutcomeModel:
+def with_uncertainty(model: OutcomeModel, held_out: Floats, observed: Floats) -> OutcomeModel:
     """Add what is learned from predictions for rows that the model had not seen."""
     if model.kind != "score":
         return replace(model, percentiles=risk_percentiles(held_out))

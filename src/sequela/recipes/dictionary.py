@@ -1,4 +1,4 @@
-"""The column dictionary that a model keeps: what the training rows show, and nothing about any one patient."""
+"""The column dictionary that a model keeps: what the training rows show, but no one patient's values."""
 
 from dataclasses import replace
 

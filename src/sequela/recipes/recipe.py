@@ -29,8 +29,11 @@ class Stack:
 
     form: Form
     """From the sample's coded columns to n × h predictions. Each member is wrapped in a `Member`."""
-    held_out: Floats
-    """n × h: its predictions for the training rows from the inner folds, to learn intervals from."""
+    held_out: Floats | None
+    """n × h: its predictions for the training rows from the inner folds, to learn intervals from.
+
+    None if predictors were chosen on all the rows first, which makes those predictions look too good.
+    """
     predictors: tuple[str, ...]
     """The columns on which the form depends."""
     members: dict[str, float]
@@ -51,7 +54,7 @@ class SimpleModel:
     """A regression that a reader can compute by hand."""
 
     form: Form
-    held_out: Floats
+    held_out: Floats | None
     predictors: tuple[str, ...]
     formula: dict[str, Any]
     """JSON, laid out as `details.Formula`."""

@@ -46,7 +46,7 @@ def _quantile_line(residuals: Floats, share: float) -> tuple[float, float]:
 
 
 def _limits(observed: Floats) -> tuple[float, float]:
-    """A floor or ceiling is an extreme that several patients share; a score never seen negative stops at 0."""
+    """A floor or ceiling is an extreme that several patients share. A score never negative stops at 0."""
     low, high = observed.min(), observed.max()
     floor = low if (observed == low).sum() >= FEWEST_ROWS else 0.0 if low >= 0 else -np.inf
     return floor, high if (observed == high).sum() >= FEWEST_ROWS else np.inf

@@ -129,5 +129,5 @@ def _refuse_unsuitable(model: OutcomeModel, cohort: Cohort) -> None:
     if any(shares_rows(sketch, cohort.sample.x, outcome.observed) for sketch in model.development_rows):
         raise InputError(
             f"These are the model's own development data, or many of the same patients, so the result for "
-            f"'{cohort.name}' would flatter it. Use another cohort; the run's report has its held-out performance."
+            f"'{cohort.name}' would flatter it. Use another cohort."
         )

@@ -24,13 +24,13 @@ def export(
     include_patient_rows: bool = False,
     overwrite: bool = False,
 ) -> Path:
-    """Write the folder `out`. A model whose members hold patients' rows is refused unless that is asked for."""
+    """Write the folder `out`. A model that holds patients' rows is refused unless they are asked for."""
     loaded, out = load(model), Path(out)
     if loaded.keeps_rows and not include_patient_rows:
         raise InputError(
-            f"This model holds patients' rows, in its members {listed(loaded.keeps_rows)}. Share a model from the "
-            "recipe 'auto', or regression.sequela from the same run; or, if the recipient may see the data, add "
-            "--include-patient-rows."
+            f"This model holds patients' rows, in its members {listed(loaded.keeps_rows)}. Share a "
+            "model from the recipe 'auto', or regression.sequela from the same run; or, if the recipient may "
+            "see the data, add --include-patient-rows."
         )
     if (out / RESULTS_NAME).exists():
         raise InputError(f"'{out}' is the results folder of a run. Export to a folder of its own with --out.")

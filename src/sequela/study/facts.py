@@ -42,7 +42,7 @@ def fingerprint(*parts: Any) -> str:
 
 
 def read_with_provenance(study: Any, data: Any, columns: Any = None) -> tuple[StudyData, Provenance]:
-    """Read a study as it will be recorded: naming the file that took the place of its own, or none for a frame."""
+    """Read a study. As recorded, it names the file that took the place of its own, or none for a frame."""
     if data is not None:
         is_file = isinstance(data, str | Path)
         study = load_study(study).model_copy(update={"data": str(data) if is_file else None})
@@ -94,10 +94,14 @@ def results_facts(
     model_files: dict[str, str] | None = None,
     notes: Sequence[str] = (),
 ) -> Results:
+    # A status column is often just called "event", while its label says what is predicted.
+    names = [
+        event if one["horizons"] and len(event := one["event"] or "") > 3 else one["name"] for one in outcomes
+    ]
     return {
         "format": RESULTS_FORMAT,
         "purpose": purpose,
-        "title": f"Predicting {listed((outcome['name'] for outcome in outcomes), 3)}",
+        "title": f"Predicting {listed(names, 3)}",
         "notes": list(notes),
         "model_files": model_files or {},
         "outcomes": outcomes,

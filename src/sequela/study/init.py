@@ -19,7 +19,7 @@ def init(
     overwrite: bool = False,
     **keys: Any,
 ) -> Path:
-    """Write a commented study file. `keys` are `recipe`, `id`, `sheet`, `encoding` and those of an outcome."""
+    """Write a commented study file. `keys` are an outcome's, or `recipe`, `id`, `sheet`, `encoding`."""
     out = Path(out)
     refuse_to_replace(out, overwrite, inputs=(Path(data),))
     write_text(out, _draft(Path(data), outcome, keys, out.absolute().parent))

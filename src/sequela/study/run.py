@@ -89,7 +89,12 @@ def _run_outcome(cohort: Cohort, study: Study, splits: list[Split], runner: Runn
         RECIPE: final.stack,
         **{name: model for name, model in final.simple.items() if name != CLINICAL},
     }
-    models = {name: deliver(cohort, final, model, runner) for name, model in fitted.items()}
+    models = {
+        name: deliver(
+            cohort, final, model, runner, validated.held_out.for_every_row(name, len(cohort.sample))
+        )
+        for name, model in fitted.items()
+    }
     assessment = assess(cohort, validated.held_out, runner.scope("measures", 0.08), validated.bootstrap)
     facts = outcome_facts(cohort, _design(study, splits), assessment)
     facts["stack"] = _stack_facts(study, final, models[RECIPE])

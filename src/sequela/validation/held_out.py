@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from sequela.core.archive import stored
 from sequela.core.arrays import Floats, Ints
 from sequela.model.forms.form import Form
@@ -38,6 +40,14 @@ class HeldOut:
     folds: list[HeldOutFold]
     titles: dict[str, str]
     """Model → what the report calls it."""
+
+    def for_every_row(self, model: str, rows: int) -> Floats | None:
+        """The first repeat's predictions in the cohort's order, if it held out all the rows."""
+        folds = [fold for fold in self.folds if fold.repeat == 1]
+        order = np.argsort(np.concatenate([fold.rows for fold in folds]))
+        return (
+            np.concatenate([fold.predictions[model] for fold in folds])[order] if len(order) == rows else None
+        )
 
     def without_forms(self) -> "HeldOut":
         """Once they are assessed, the folds' models only take up memory."""

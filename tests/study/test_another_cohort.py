@@ -1,0 +1,94 @@
+import numpy as np
+import pandas as pd
+import pytest
+import tomlkit
+from pandas.testing import assert_frame_equal
+from scipy.special import logit
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score, root_mean_squared_error
+
+import sequela
+from tests.spreadsheets import spreadsheet
+
+
+def measure(results, outcome, name, model="prediction"):
+    facts = next(one for one in results.facts["outcomes"] if one["name"] == outcome)
+    return facts["assessment"]["performance"][-1]["models"][model]["measures"][name]["value"]
+
+
+def test_validation_measures_exactly_what_the_frozen_model_predicts(finished_run, tmp_path):
+    other = spreadsheet(300, seed=5)
+    results = sequela.validate(finished_run, other, out=tmp_path)
+    predicted = sequela.predict(finished_run, other)
+
+    rmse = root_mean_squared_error(other.fatigue, predicted.fatigue_predicted)
+    assert measure(results, "fatigue", "rmse") == pytest.approx(rmse, rel=1e-4)
+    auc = roc_auc_score(other.relapse, predicted.relapse_predicted)
+    assert measure(results, "relapse", "auc") == pytest.approx(auc, rel=1e-4)
+    assert results.facts["outcomes"][0]["development_cohort"]["flow"]["rows"] == 400
+    assert (tmp_path / "report.html").exists()
+
+
+@pytest.mark.parametrize("command", [sequela.validate, sequela.update])
+def test_the_development_data_is_refused_even_when_shuffled_and_trimmed(finished_run, command):
+    with pytest.raises(sequela.InputError, match="own development data"):
+        command(finished_run, spreadsheet(400).sample(350, random_state=0))
+
+
+def test_a_study_file_describes_a_cohort_that_records_its_outcome_differently(finished_run, tmp_path):
+    other = spreadsheet(200, seed=5)
+    other.assign(relapse=other.relapse.map({"yes": 1, "no": 2})).to_csv(tmp_path / "other.csv", index=False)
+    keys = {"data": "other.csv", "outcomes": [{"column": "relapse", "event": 1}]}
+    (tmp_path / "other.toml").write_text(tomlkit.dumps(keys))
+
+    described, plain = (sequela.validate(finished_run, data) for data in (tmp_path / "other.toml", other))
+    assert measure(described, "relapse", "auc") == measure(plain, "relapse", "auc")
+
+
+def test_an_update_is_the_logistic_recalibration_and_mends_a_shifted_cohort(finished_run, tmp_path):
+    sicker, fresh = spreadsheet(1500, seed=6, shift=1.0), spreadsheet(4000, seed=7, shift=1.0)
+    sequela.update(finished_run, sicker, out=tmp_path / "updated.sequela")
+    old, new = (sequela.predict(model, sicker) for model in (finished_run, tmp_path / "updated.sequela"))
+
+    logits = logit(old[["relapse_predicted"]].to_numpy())
+    expected = LogisticRegression(C=1e6).fit(logits, sicker.relapse).predict_proba(logits)[:, 1]
+    np.testing.assert_allclose(new.relapse_predicted, expected, atol=2e-3)
+    before, after = (sequela.validate(model, fresh) for model in (finished_run, tmp_path / "updated.sequela"))
+    for outcome in ("relapse", "status"):
+        assert measure(before, outcome, "observed_expected") > 1.3
+        assert measure(after, outcome, "observed_expected") == pytest.approx(1, abs=0.1)
+    assert abs(measure(after, "fatigue", "calibration_in_the_large")) < 0.5
+
+
+def test_an_update_reports_predictions_from_lines_fitted_on_other_patients(finished_run):
+    lines = sequela.update(finished_run, spreadsheet(100, seed=6)).predictions.query("outcome == 'fatigue'")
+    others, held_out = lines[lines.fold != "1"], lines[lines.fold == "1"]
+    expected = np.polyval(np.polyfit(others.original, others.observed, 1), held_out.original)
+    np.testing.assert_allclose(held_out.prediction, expected)
+
+
+def test_anyones_risks_and_points_scores_are_evaluated():
+    data = spreadsheet(300).assign(risk=lambda rows: rows.age / 120, points=lambda rows: rows.age // 10)
+    results = sequela.evaluate(data, outcome="relapse", event="yes", prediction="risk", compare=["points"])
+
+    assert measure(results, "relapse", "brier") == pytest.approx(
+        ((data.risk - (data.relapse == "yes")) ** 2).mean(), rel=1e-4
+    )
+    assert measure(results, "relapse", "auc", "compared_1") == pytest.approx(
+        roc_auc_score(data.relapse, data.points), rel=1e-4
+    )
+    assert results.facts["outcomes"][0]["assessment"]["performance"][0]["models"]["compared_1"][
+        "ranking_only"
+    ]
+
+
+def test_an_exported_model_passes_its_self_test_and_its_card_has_the_formula(finished_run, tmp_path):
+    sequela.export(finished_run / "regression.sequela", tmp_path)
+    expected = pd.read_csv(tmp_path / "self-test-expected.csv").drop(columns="notes")
+
+    assert expected.notna().all(axis=None)
+    found = sequela.predict(tmp_path, tmp_path / "self-test.csv").drop(columns="notes")
+    assert_frame_equal(found, expected, check_dtype=False)
+    assert (tmp_path / "model-card.html").read_text(encoding="utf-8").count(
+        "Coefficients of the regression"
+    ) == 3
