@@ -67,10 +67,12 @@ class Declarations:
             return text
         if text in self._column.levels and self._column.declared_levels and text not in self._column.missing:
             return self._column.recode.get(text, text)
-        spellings = [text, self._labels.get(text, text)]
-        if any(label_key(spelling) in self._missing for spelling in spellings):
+        label = self._labels.get(text, text)
+        if label_key(text) in self._missing or label_key(label) in self._missing:
             return None
-        for spelling in spellings:
+        # Two files may number their value labels differently, so a known label outranks its code.
+        is_known_label = label != text and find_level(label, self._column.levels) is not None
+        for spelling in [label] if is_known_label else [label, text]:
             new = self._column.recode.get(spelling, self._recode.get(label_key(spelling)))
             if new is not None:
                 return new or None
@@ -142,12 +144,25 @@ def _read_number(
         return math.nan, Remark("placeholder", labels.get(text, text))
     bare, is_bound = bare_number(text, column.unit)
     try:
-        number = read_number({"true": "1", "false": "0"}.get(bare.lower(), bare), column.number_style)
+        number = _number({"true": "1", "false": "0"}.get(bare.lower(), bare), column)
     except UnreadableError as error:
         return _unread(text, error)
     if text == word and not is_bound and declared(as_text(number)) is None:  # Such as 99,9 for the code 99.9.
         return _blank(None, word)
     return number, Remark("bound", text) if is_bound else None
+
+
+def _number(text: str, column: Column) -> float:
+    """Where training never met `1,234`, the usual range may still rule out one of its two readings."""
+    try:
+        return read_number(text, column.number_style)
+    except AmbiguousError:
+        low, high = sorted(map(abs, column.usual or (0, 0)))
+        readings = (read_number(text, "1234,5"), read_number(text, "1,234.5"))
+        match [number for number in readings if low / 10 <= abs(number) <= high * 10]:
+            case [number]:
+                return number
+        raise
 
 
 def _read_date(text: str, column: Column, _: dict[str, str]) -> tuple[float, Remark | None]:

@@ -28,9 +28,9 @@ Labels = Annotated[tuple[Label, ...], BeforeValidator(one_or_more)]
 
 class Declared(Options):
     type: ColumnType | None = None
-    levels: Labels = Field((), max_length=MOST_LEVELS)
+    levels: Labels = Field(default=(), max_length=MOST_LEVELS)
     missing: Labels = ()
-    recode: dict[Label, Label] = {}  # noqa: RUF012 (pydantic copies a default)
+    recode: dict[Label, Label] = Field(default_factory=dict)
     blank: Label | None = None
     range: tuple[float, float] | None = None
     unit: Label | None = None
@@ -55,3 +55,6 @@ class Declared(Options):
     @property
     def implied_type(self) -> ColumnType | None:
         return self.type or ("category" if self.levels else "number" if self.range or self.bands else None)
+
+
+NOTHING_DECLARED = Declared()

@@ -9,27 +9,24 @@ import numpy as np
 
 from sequela.core.errors import InputError
 from sequela.data.coding import Declarations
+from sequela.data.column_types import WORDS_JUDGED, common_unit, inferred_type, words_of
 from sequela.data.columns import Column, ColumnType
-from sequela.data.declared import Declared
+from sequela.data.declared import NOTHING_DECLARED, Declared
 from sequela.data.limits import MOST_LEVELS
 from sequela.data.reading.cells import Cells
-from sequela.data.reading.dates import DateOrder, date_orders, is_date
+from sequela.data.reading.dates import DateOrder, date_orders
 from sequela.data.reading.numbers import (
     NumberStyle,
     bare_number,
     decimal_marks,
     is_number,
     may_group_by_point,
-    unit_of,
 )
 from sequela.data.reading.spelling import as_text, is_placeholder, label_key, natural_order, quoted
 from sequela.data.reading.table import Table
 
 FEWEST_SHOWN = 5
 """A label or a value that fewer rows share could point to a patient."""
-_MANY_NUMBERS = 10
-_WORDS_JUDGED = 2_000
-_NOTHING_DECLARED = Declared()
 
 
 class TooManyLevelsError(InputError):
@@ -50,10 +47,12 @@ class Dictionary:
     date_order: DateOrder | None = None
 
     def column(
-        self, name: str, declared: Declared = _NOTHING_DECLARED, type: ColumnType | None = None
+        self, name: str, declared: Declared = NOTHING_DECLARED, type: ColumnType | None = None
     ) -> Column:
         """`type` is what the column's role demands, if anything."""
         cells = self.table.cells(name)
+        if len(cells.order) > 1 and not (declared.implied_type or declared.recode):
+            declared = declared.model_copy(update={"type": "ordered", "levels": cells.order})
         column = Column(
             name,
             levels=declared.levels,
@@ -65,10 +64,10 @@ class Dictionary:
             unit=declared.unit,
             bands=declared.bands,
         )
-        words = _words(cells, column)
-        if words and not column.unit and (unit := _common_unit(words, cells)):
+        words = words_of(cells, column)
+        if words and not column.unit and (unit := common_unit(words, cells)):
             column = replace(column, unit=unit)
-        kind = type or declared.implied_type or _inferred_type(cells, column, words)
+        kind = type or declared.implied_type or inferred_type(cells, column, words)
         if kind == "number":
             style = self._number_style(cells, [bare_number(word, column.unit)[0] for word in words])
             return replace(column, number_style=style) if style else column
@@ -117,7 +116,7 @@ class Dictionary:
     @cached_property
     def _file_orders(self) -> set[DateOrder]:
         return date_orders(
-            word for cells in self.table.columns.values() for word in cells.split.words[:_WORDS_JUDGED]
+            word for cells in self.table.columns.values() for word in cells.split.words[:WORDS_JUDGED]
         )
 
 
@@ -129,7 +128,7 @@ def spellings_by_level(cells: Cells, column: Column) -> list[Counter[str]]:
     for value, count in zip(values, np.bincount(index, minlength=len(values)).tolist(), strict=True):
         text = declared(as_text(value)) or ""
         label = cells.labels.get(text, text)
-        if label and not is_placeholder(label, among_labels=True):
+        if count and label and not is_placeholder(label, among_labels=True):
             levels[label_key(label)][label] += count
         if len(levels) > MOST_LEVELS:
             raise TooManyLevelsError(
@@ -152,70 +151,13 @@ def _levels(cells: Cells, column: Column) -> tuple[str, ...]:
 
 
 def _with_value_labels(column: Column, cells: Cells) -> Column:
-    """Carry a file's value labels as recodings, so that a later file may hold the bare codes."""
-    if not cells.labels:
-        return column
-    bare, levels = Declarations(column, {}), {label_key(level) for level in column.levels}
-    labelled = Declarations(column, cells.labels)
-    carried = {}
+    """Carry a file's value labels as recodings, so that a later file may hold the codes or the labels."""
+    declared = Declarations(replace(column, levels=()), cells.labels)
+    levels, carried = {label_key(level) for level in column.levels}, {}
     for code, label in cells.labels.items():
-        if bare(code) == code and label_key(code) not in levels:
-            meaning = labelled(code)
+        meaning = declared(code)
+        if meaning != code:
+            carried[label] = meaning or ""
+        if label_key(code) not in levels:
             carried[code] = label if meaning == code else meaning or ""
     return replace(column, recode=carried | column.recode)
-
-
-def _words(cells: Cells, column: Column) -> Counter[str]:
-    """Rows for each text that is neither a plain number nor a blank, once declarations are applied."""
-    words: Counter[str] = Counter()
-    if any(cells.split.words):
-        declared = Declarations(column, cells.labels)
-        step = 1 + len(cells.split.words) // _WORDS_JUDGED
-        for word, count in zip(cells.split.words[::step], cells.split.counts()[::step], strict=True):
-            if word and (text := declared(word)) and not is_placeholder(text):
-                words[text] += count * step
-    return words
-
-
-def _common_unit(words: Counter[str], cells: Cells) -> str | None:
-    """The unit of a column such as `70 kg`, `81.5 kg`, …"""
-    units = Counter(unit for word in words if (unit := unit_of(word)))
-    if not units:
-        return None
-    unit, count = units.most_common(1)[0]
-    # Beside 45%, a bare 0.45 could be either.
-    mixes_shares = unit == "%" and not np.isnan(cells.split.numbers).all()
-    return unit if count > _MANY_NUMBERS and count > 0.9 * len(words) and not mixes_shares else None
-
-
-def _inferred_type(cells: Cells, column: Column, words: Counter[str]) -> ColumnType:
-    declared = Declarations(column, cells.labels)
-    meanings = [*column.recode.values(), column.blank or ""]
-    labels = [text for text in meanings if text and not is_number(text) and not is_date(text)]
-    if not (words or labels or cells.labels):
-        is_only_words = np.isnan(cells.split.numbers).all() and any(
-            word and not is_placeholder(word, among_labels=True) for word in cells.split.words
-        )
-        return "category" if is_only_words else "number"
-    plain = cells.split.numbers[~np.isnan(cells.split.numbers)]
-    distinct = np.unique(plain)
-    if cells.labels and len(distinct) <= MOST_LEVELS:
-        codes = [code for code in map(as_text, distinct.tolist()) if declared(code)]
-        named = [code for code in codes if code in cells.labels and not is_placeholder(cells.labels[code])]
-        if 2 * len(named) > len(codes):
-            return "category"
-    if 2 * sum(count for word, count in words.items() if is_date(word)) > words.total() + len(plain):
-        return "date"
-
-    bare = {word: bare_number(word, column.unit) for word in words}
-    others = {word for word in words if not is_number(bare[word][0])} | set(labels)
-    bounds = sum(bare[word][1] for word in words.keys() - others)
-    numbers = len(distinct) + len(words.keys() - others) - bounds
-    if not others:  # `<50` and `>=50` alone are two labels.
-        return "number" if numbers > bounds or not words else "category"
-    # Stages 1, 2, 3 and 4a are labels; many measurements with a few stray words are numbers with errors.
-    stray_rows = sum(words[word] for word in others)
-    is_measured = numbers > max(_MANY_NUMBERS, 2 * len(others)) and 2 * stray_rows < words.total() + len(
-        plain
-    )
-    return "number" if is_measured else "category"

@@ -41,6 +41,12 @@ def encode(table: Table, columns: Sequence[Column]) -> Encoded:
     for row, j in _cells_outside(x, [column.range for column in columns]):
         problems[row][columns[j].name] = f"{columns[j].name}: {outside_range(x[row, j], columns[j])}."
         x[row, j] = np.nan
+    for row, j in _cells_outside(x, [_not_far_too_small(column) for column in columns]):
+        if _may_be_thousands(x[row, j], columns[j]):
+            problems[row][columns[j].name] = (
+                f"{columns[j].name}: {x[row, j]:.3f} is ambiguous, as its point may be a thousands separator."
+            )
+            x[row, j] = np.nan
     for row, j in _cells_outside(x, [_plausible(column) for column in columns]):
         remarks[row].append(_unusual(x[row, j], columns[j]))
 
@@ -97,6 +103,16 @@ def _plausible(column: Column) -> tuple[float, float] | None:
     low, high = column.usual
     margin = (high - low) / 2 or 1.0
     return low - margin, high + margin
+
+
+def _not_far_too_small(column: Column) -> tuple[float, float] | None:
+    """Where a value is far too small for its column, `2.834` may well be a European 2834."""
+    return (column.usual[0] / 20, np.inf) if column.usual and column.usual[0] > 20 else None
+
+
+def _may_be_thousands(value: float, column: Column) -> bool:
+    assert column.usual is not None
+    return value >= 1 and value % 1 > 0 and value == round(value, 3) and 1000 * value < 3 * column.usual[1]
 
 
 def _unusual(value: float, column: Column) -> str:

@@ -13,16 +13,15 @@ from sequela.data.cohort import Cohort
 from sequela.data.columns import Column
 from sequela.data.encoding import encode
 from sequela.data.outcomes import Outcome
-from sequela.data.reading.spelling import listed, quoted
+from sequela.data.reading.spelling import quoted
 from sequela.data.sample import Sample
-from sequela.data.suspects.identifiers import is_follow_up_name
 from sequela.study.intake.endpoint import TO_DEVELOP, TO_VALIDATE, check_events, check_patients, read_outcome
 from sequela.study.intake.flow import Flow, flow_after_exclusions
 from sequela.study.intake.groupings import subgroup, validation_groups
 from sequela.study.intake.labels import level_of
 from sequela.study.intake.patients import patient_groups
 from sequela.study.intake.predictors import choose_predictors, require_predictors
-from sequela.study.intake.remarks import missing_code_warnings, reading_notes
+from sequela.study.intake.remarks import follow_up_warnings, missing_code_warnings, reading_notes
 from sequela.study.intake.source import Source
 from sequela.study.spec import OutcomeSpec, Study, load_study
 
@@ -92,6 +91,8 @@ def assemble(source: Source, spec: OutcomeSpec, frozen: Sequence[Column] | None 
         ids=list(compress(source.table.text(study.id), flow.kept.tolist())) if study.id else None,
         event=_event_label(source, spec),
         time_unit=spec.time_unit,
+        landmark=spec.landmark,
+        competing=spec.competing or spec.competing_dates,
         cutoff=spec.cutoff,
         thresholds=spec.thresholds
         or (study.thresholds if outcome.is_risk or spec.cutoff is not None else ()),
@@ -128,24 +129,14 @@ def _new_predictors(
 
 
 def _remark_on_outcome(source: Source, spec: OutcomeSpec, flow: Flow) -> None:
-    for name, type in (
-        (spec.column, "number" if spec.kind == "score" else "category"),
-        (spec.time, "number"),
-    ):
-        if name:
-            read = source.read(name, type)  # type: ignore[arg-type]
-            flow.notes += reading_notes(source, read, flow.kept)
-            flow.warnings += missing_code_warnings(read, flow.kept)
+    reads = [source.read(spec.time, "number")] if spec.time else []
+    if spec.column:
+        reads.append(source.read(spec.column, "number" if spec.kind == "score" else "category"))
+    for read in reads:
+        flow.notes += reading_notes(source, read, flow.kept)
+        flow.warnings += missing_code_warnings(read, flow.kept)
     if spec.kind == "binary":
-        times = {other.time or other.last_seen for other in source.study.outcomes}
-        names = [name for name in source.table.names if name in times or is_follow_up_name(name)]
-        if names := [n for n in names if n != spec.name and len(source.table.cells(n).distinct.values) > 5]:
-            flow.warnings.append(
-                f"The data has a follow-up column ({listed(map(quoted, names), 3)}), but "
-                f"{quoted(spec.name)} is modelled as yes/no. The prediction is therefore not a risk over a "
-                "fixed period: patients who were followed only briefly count as free of the event. For "
-                "such a risk, give the outcome a `time`."
-            )
+        flow.warnings += follow_up_warnings(source, spec.name)
 
 
 def _event_label(source: Source, spec: OutcomeSpec) -> str | None:

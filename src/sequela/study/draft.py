@@ -142,7 +142,7 @@ def _column_lines(source: Source, name: str, codes: list[SuspectCode]) -> Iterat
         yield _line("missing", plain) + "  # far from the other values; delete this line if they are real"
     if unsure := [code.value for code in codes if not code.is_plain]:
         yield _comment(_line("missing", plain + unsure) + "  # if these are codes rather than values")
-    if unread := np.count_nonzero(read.coded.remarked(*UNREAD)):
+    if unread := int(read.coded.remarked(*UNREAD).sum()):
         yield _comment(
             f"TO SETTLE: {counted(unread, 'cell')} cannot be read; `sequela check` names the rows."
         )

@@ -20,6 +20,7 @@ from sequela.recipes.stacknet.options import StackNetOptions
 from sequela.study.spec_messages import explain
 
 MOST_STUDY_BYTES = 20_000_000
+_DATED_ONLY = ("exclude_events", "trust_event_date")
 DAYS_IN = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
 
 
@@ -31,6 +32,11 @@ def _plural(unit: Any) -> Any:
     return unit.lower().removesuffix("s") + "s" if isinstance(unit, str) else unit
 
 
+def _path_text(path: Any) -> Any:
+    return os.fspath(path) if isinstance(path, os.PathLike) else path
+
+
+_Text = Annotated[str, Field(pattern=r"^[^\x00]+$")]
 _Many, _Rising = BeforeValidator(one_or_more), AfterValidator(_rising)
 Risks = Annotated[tuple[Annotated[float, Field(gt=0, lt=1)], ...], _Many, _Rising]
 Horizons = Annotated[tuple[Annotated[float, Field(gt=0)], ...], _Many, _Rising, Field(max_length=50)]
@@ -41,7 +47,7 @@ class Exclusion(Options):
     column: Label
     below: float | Label | None = None
     above: float | Label | None = None
-    is_: Labels = Field((), alias="is")
+    is_: Labels = Field(default=(), alias="is")
 
     @model_validator(mode="after")
     def _has_a_condition(self) -> Self:
@@ -59,12 +65,13 @@ class OutcomeSpec(Options):
     time: Label | None = None
     time_unit: TimeUnit | None = None
     horizon: Horizons = ()
-    landmark: float | None = Field(None, ge=0)
+    landmark: float | None = Field(default=None, ge=0)
     start: Label | None = None
     event_date: Label | None = None
     competing_dates: Labels = ()
     last_seen: Label | None = None
     exclude_events: Annotated[tuple[Literal["undated", "earlier"], ...], _Many] = ()
+    trust_event_date: bool | None = None
     censoring_by: Labels = ()
     thresholds: Risks = ()
     clinical_model: Labels = ()
@@ -103,7 +110,7 @@ class OutcomeSpec(Options):
             barred = ["time", "cutoff", *["censored", "competing"] * (not self.column)]
         elif self.time:
             what = "a time-to-event outcome"
-            needed, barred = ["column", "event", "time_unit", "horizon"], ["cutoff", "exclude_events"]
+            needed, barred = ["column", "event", "time_unit", "horizon"], ["cutoff", *_DATED_ONLY]
         else:
             what = "a yes/no outcome" if self.event is not None else "a score"
             needed = ["column"]
@@ -113,8 +120,8 @@ class OutcomeSpec(Options):
                 "time_unit",
                 "horizon",
                 "landmark",
-                "exclude_events",
                 "censoring_by",
+                *_DATED_ONLY,
             ]
             barred.append(
                 "cutoff" if self.event is not None else "thresholds" if self.cutoff is None else "time"
@@ -131,9 +138,9 @@ class OutcomeSpec(Options):
 
 
 class Validation(Options):
-    folds: int | None = Field(None, ge=2, le=100)
-    repeats: int | None = Field(None, ge=1, le=100)
-    test_share: float | None = Field(None, gt=0, lt=1)
+    folds: int | None = Field(default=None, ge=2, le=100)
+    repeats: int | None = Field(default=None, ge=1, le=100)
+    test_share: float | None = Field(default=None, gt=0, lt=1)
     by: Label | None = None
     test: Labels = ()
 
@@ -147,30 +154,29 @@ class Validation(Options):
 
 
 class Study(Options):
-    data: (
-        Annotated[str, BeforeValidator(lambda path: os.fspath(path) if isinstance(path, Path) else path)]
-        | None
-    ) = None
+    data: Annotated[_Text, BeforeValidator(_path_text)] | None = None
     sheet: str | int | None = None
-    encoding: str | None = None
+    encoding: _Text | None = None
     decimal: Literal[".", ","] | None = None
     date_order: Literal["dmy", "mdy"] | None = None
     id: Label | None = None
     predictors: Labels | None = None
     ignore: Labels = ()
     recipe: Literal["auto", "stacknet", "pruned-stack"] = "auto"
-    seed: int = Field(1, ge=0, lt=2**63)
+    seed: int = Field(default=1, ge=0, lt=2**63)
     always_keep: Labels = ()
     subgroups: Labels = ()
     thresholds: Risks = ()
-    bootstrap: int = Field(0, ge=0, le=2000)
+    bootstrap: int = Field(default=0, ge=0, le=2000)
     exclude: tuple[Exclusion, ...] = ()
     outcomes: tuple[OutcomeSpec, ...] = Field(min_length=1)
     columns: dict[Label, Declared] = Field(default_factory=dict)
     validation: Validation = Validation()
-    auto: AutoOptions = AutoOptions()
-    stacknet: StackNetOptions = StackNetOptions()
-    pruned_stack: PrunedStackOptions = Field(PrunedStackOptions(), alias="pruned-stack")
+    auto: AutoOptions = AutoOptions.model_validate({})
+    stacknet: StackNetOptions = StackNetOptions.model_validate({})
+    pruned_stack: PrunedStackOptions = Field(
+        default=PrunedStackOptions.model_validate({}), alias="pruned-stack"
+    )
 
     @property
     def recipe_options(self) -> AutoOptions | StackNetOptions | PrunedStackOptions:

@@ -39,8 +39,11 @@ class ArrowCells(Cells):
         others = ~np.isfinite(numbers)
         rest = Cells(values.filter(_mask(others)).to_pylist()).split
         places = np.full(len(values), -1, dtype=np.int32)
-        numbers[others], places[others] = rest.numbers, rest.index
+        numbers[others], places[others] = rest.numbers, rest.places
         return Split(numbers[index], rest.words, places[index])
+
+    def empty(self) -> Bools:
+        return _floats(pc.utf8_is_space(self._array)) != 0 if _is_text(self._array.type) else super().empty()
 
     def at(self, row: int) -> str:
         return as_text(as_value(self._array[row].as_py()))
@@ -60,7 +63,7 @@ def cells_of_arrow(array: Any) -> Cells:
         return cells_of_numbers(_floats(array))
     if pa.types.is_integer(array.type) and not array.null_count:
         return cells_of_numbers(np.from_dlpack(array))
-    if pa.types.is_nested(array.type) or pa.types.is_null(array.type):
+    if pa.types.is_nested(array.type) or isinstance(array, pa.NullArray | pa.ExtensionArray):
         return Cells(array.to_pylist())
     return ArrowCells(array)
 

@@ -14,7 +14,7 @@ from sequela.data.reading.spelling import PLAIN_NUMBER, Value, as_text, as_value
 
 class Distinct(NamedTuple):
     values: list[Value]
-    index: Ints32
+    places: Ints32
     """Each row's position in `values`."""
 
 
@@ -25,15 +25,20 @@ class Split(NamedTuple):
     """For each row; NaN where it holds a word."""
     words: list[str]
     """The texts that are not plain numbers, "" included. Tidying may have made some of them equal."""
-    index: Ints32
+    places: Ints32
     """Each row's position in `words`, or -1."""
 
     def counts(self) -> list[int]:
-        return np.bincount(self.index + 1, minlength=len(self.words) + 1)[1:].tolist()
+        return np.bincount(self.places + 1, minlength=len(self.words) + 1)[1:].tolist()
 
 
 class Cells:
     """Cells that arrive as Python objects."""
+
+    is_categorical = False
+    """The source typed the column as labels, even if they look like numbers."""
+    order: tuple[str, ...] = ()
+    """Those labels from lowest to highest, if the source ordered them."""
 
     def __init__(self, cells: Sequence[object], labels: dict[str, str] | None = None) -> None:
         self._cells = cells
@@ -56,7 +61,7 @@ class Cells:
     def split_by_value(self, *, read_text: bool) -> Split:
         """Without `read_text`, only cells that their source typed as numbers count as plain."""
         values, index = self.distinct
-        numbers, words, places = [], [], []
+        numbers, places, words = [], [], list[str]()
         for value in values:
             plain = not isinstance(value, str) or (read_text and PLAIN_NUMBER.fullmatch(value))
             if plain and math.isfinite(number := float(value)):

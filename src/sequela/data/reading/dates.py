@@ -13,6 +13,8 @@ from sequela.data.reading.numbers import AmbiguousError, UnreadableError
 DateOrder: TypeAlias = Literal["dmy", "mdy"]
 
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
+_SERIAL, _SERIAL_OF_1970 = re.compile(r"[0-9]{5}(\.[0-9]+)?"), 25_569
+"""A spreadsheet's count of days. Smaller counts are refused, since SAS and Stata count from 1960."""
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _CLOCK = r"(?:(?:,? |t|:)\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|gmt|[+-]\d\d:?\d\d)?)?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
@@ -33,6 +35,8 @@ _SETTLED = [
 def read_date(text: str, order: DateOrder | None = None) -> float:
     """Days from 1970. With an `order`, a date that only fits the other order is refused, never swapped."""
     text = text.lower()
+    if _SERIAL.fullmatch(text) and 0 <= (days := int(text[:5]) - _SERIAL_OF_1970) < 36_500:
+        return float(days)
     for pattern in _SETTLED:
         if match := pattern.fullmatch(text):
             return _days(match["y"], match["m"], match["d"])

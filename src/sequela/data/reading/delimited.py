@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -13,20 +14,15 @@ import pyarrow as pa
 import pyarrow.csv
 
 from sequela.core.errors import InputError
-from sequela.data.limits import MOST_ROWS, check_shape
+from sequela.data.limits import check_shape
 from sequela.data.reading.arrow import cells_of_arrow
 from sequela.data.reading.cells import Cells
 from sequela.data.reading.layout import HEAD_ROWS, Header, find_header, table_under
 from sequela.data.reading.spelling import counted, quoted
 from sequela.data.reading.table import Table
 
-ENCODINGS = {
-    "utf_8": "UTF-8",
-    "utf_16": "UTF-16",
-    "utf_16_le": "UTF-16",
-    "cp1252": "Windows-1252",
-    "cp950": "Big5",
-}
+_BIG5_CHARACTER = re.compile(rb"[\xa1-\xc6][\xa1-\xfe]|[\xa1-\xaf\xb2-\xb4\xb6-\xbe][\x40-\x7e]")
+"""Common in Chinese and absent from Western text, whose `Décès` and `°C` are also valid Big5."""
 _SEPARATORS = "\t;|,"  # A tie goes to the earlier: commas also occur inside numbers and labels.
 _HEAD_CHARACTERS = 4_000_000
 _BLOCK_BYTES = 1 << 26
@@ -34,22 +30,23 @@ _BLOCK_BYTES = 1 << 26
 
 def read_delimited(path: Path, encoding: str | None) -> Table:
     data = path.read_bytes()
-    _check_size(data)
+    lines = _count_lines(data)
     notes = []
     if encoding is None:
         encoding = _encoding_of(data)
         if encoding.startswith("cp"):
             notes.append(
-                f"The file was read as {ENCODINGS[encoding]}; set `encoding` if its text looks wrong."
+                f"The file was read as {'Big5' if encoding == 'cp950' else 'Windows-1252'}; set `encoding` "
+                "if its text looks wrong."
             )
     try:
         head = _head_lines(data, encoding)
         separator = max(_SEPARATORS, key=lambda separator: _regularity(head, separator))
         rows, lines_read = _head_rows(head, separator)
         header = find_header(rows)
-        check_shape(columns=len(header.names))
+        check_shape(lines - header.first_data_row, len(header.names))
         skipped = lines_read[header.first_data_row - 1]
-        columns = _regular_columns(data, encoding, separator, skipped, len(header.names))
+        columns = _regular_columns(data, encoding, separator, skipped, lines, len(header.names))
         if columns is None:
             columns = _ragged_columns(data, encoding, separator, skipped, header, notes)
     except (UnicodeError, LookupError) as error:
@@ -60,26 +57,29 @@ def read_delimited(path: Path, encoding: str | None) -> Table:
     return table_under(header, columns, notes)
 
 
-def _check_size(data: bytes) -> None:
-    """Refuse from the count of line ends and separators, before any cell is made."""
-    lines = data.count(b"\n") or data.count(b"\r")
-    check_shape(rows=lines - 1 if lines > MOST_ROWS + HEAD_ROWS else 0)
-    if len(data) > _BLOCK_BYTES:
-        check_shape(cells=max(data.count(mark.encode()) for mark in _SEPARATORS))
+def _count_lines(data: bytes) -> int:
+    """Not counting empty lines at the end."""
+    end = len(data) - len(data[-1000:]) + len(data[-1000:].rstrip())
+    return 1 + (data.count(b"\n", 0, end) or data.count(b"\r", 0, end))
 
 
 def _encoding_of(data: bytes) -> str:
-    if data.isascii() and b"\0" not in data[:4]:
-        return "utf_8"
-    from charset_normalizer import from_bytes
+    """The first encoding that fits. Statistical detectors misjudge tables, which have so few words."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if b"\0" in data[:2]:
+        return "utf-16-le" if data[0] else "utf-16-be"
+    if _decodes(data, "utf-8"):
+        return "utf-8"
+    return "cp950" if _BIG5_CHARACTER.search(data) and _decodes(data, "cp950") else "cp1252"
 
-    match = from_bytes(data, cp_isolation=list(ENCODINGS), threshold=1.0).best()
-    if match is None:
-        raise InputError(
-            f"The file is not text in {', '.join(dict.fromkeys(ENCODINGS.values()))}. "
-            "Set `encoding`, or save it as CSV UTF-8."
-        )
-    return match.encoding
+
+def _decodes(data: bytes, encoding: str) -> bool:
+    try:
+        blocks = (data[start : start + _BLOCK_BYTES] for start in range(0, len(data), _BLOCK_BYTES))
+        return data.isascii() or all(codecs.iterdecode(blocks, encoding))
+    except UnicodeError:
+        return False
 
 
 def _lines(data: bytes, encoding: str) -> io.TextIOWrapper:
@@ -121,12 +121,13 @@ def _regularity(lines: list[str], separator: str) -> int:
 
 
 def _regular_columns(
-    data: bytes, encoding: str, separator: str, skipped: int, width: int
+    data: bytes, encoding: str, separator: str, skipped: int, lines: int, width: int
 ) -> list[Cells] | None:
     """The columns by Arrow's fast reader, or None for what it cannot split: ragged rows and loose quotes."""
     if codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig"):
         data = data.decode(encoding).encode()
-    if b'"' in data and (data.count(b'"') % 2 or f'{separator} "'.encode() in data):
+    has_quotes = b'"' in data
+    if has_quotes and f'{separator} "'.encode() in data:
         return None
     names = [str(j) for j in range(width)]
     try:
@@ -135,12 +136,14 @@ def _regular_columns(
             pyarrow.csv.ReadOptions(
                 column_names=names, skip_rows=skipped, block_size=_BLOCK_BYTES, use_threads=False
             ),
-            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=b'"' in data),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=has_quotes),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
             ),
         )
     except pa.ArrowInvalid:
+        return None
+    if has_quotes and skipped + table.num_rows != lines:  # A stray quote may have swallowed rows.
         return None
     return [cells_of_arrow(column) for column in table.columns]
 

@@ -9,8 +9,19 @@ import pyarrow as pa
 from sequela.core.errors import InputError
 from sequela.data.limits import check_shape
 from sequela.data.reading.arrow import cells_of_arrow
-from sequela.data.reading.cells import Cells, cells_of_numbers
+from sequela.data.reading.cells import Cells, Distinct, cells_of_numbers
+from sequela.data.reading.spelling import as_text, as_value
 from sequela.data.reading.table import Table
+
+
+class _CategoricalCells(Cells):
+    is_categorical = True
+
+    def __init__(self, categorical: Any) -> None:
+        super().__init__(categorical)
+        values = [as_value(category) for category in categorical.categories.tolist()]
+        self.distinct = Distinct([*values, ""], categorical.codes.astype(np.int32) % (len(values) + 1))
+        self.order = tuple(dict.fromkeys(filter(None, map(as_text, values)))) if categorical.ordered else ()
 
 
 def read_parquet(path: Path) -> Table:
@@ -46,6 +57,8 @@ def _of_arrow(table: Any) -> Table:
 def _of_series(series: Any) -> Cells:
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "fiu":
         return cells_of_numbers(series.to_numpy())
+    if series.dtype.name == "category":
+        return _CategoricalCells(series.array)
     try:
         return cells_of_arrow(pa.array(series, from_pandas=True))
     except (pa.ArrowException, OverflowError, TypeError, UnicodeError):  # Arrow holds no mix of types.

@@ -1,7 +1,6 @@
 """Finding the table among the titles, comments, units, totals and empty rows around it."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -27,7 +26,6 @@ _FOOTNOTE = re.compile(r"[#*†`(].*|\S+ \S+ \S.*|\w+: .*")
 @dataclass(frozen=True)
 class Header:
     names: list[str]
-    row: int
     first_data_row: int
     notes: list[str]
 
@@ -52,11 +50,18 @@ def find_header(head: Sequence[Sequence[object]]) -> Header:
 
     best = max(_candidates(rows, filled, len(used)), key=merit)
     notes = [f"Skipped {counted(filled.index(best), 'line')} above the header."] if best != filled[0] else []
+    names = _texts(head[best])
+    if (
+        best and sum(map(bool, rows[best - 1])) > 1
+    ):  # A name may be merged over both rows of a two-row header.
+        names = [
+            name or above
+            for name, above in zip_longest(names, _texts(head[best - 1])[: len(names)], fillvalue="")
+        ]
     below = filled[filled.index(best) + 1 :]
     if below and _holds_units(columns, below[0], below[1:]):
-        notes.append("Skipped a row of units or descriptions below the header.")
-        return Header(_texts(head[best]), best, below[0] + 1, notes)
-    return Header(_texts(head[best]), best, best + 1, notes)
+        return Header(names, below[0] + 1, [*notes, "Skipped a row of units below the header."])
+    return Header(names, best + 1, notes)
 
 
 def table_under(header: Header, columns: Sequence[Cells], notes: Sequence[str] = ()) -> Table:
@@ -83,7 +88,7 @@ def _rows_outside_table(columns: Sequence[Cells], rows: int) -> tuple[Bools, lis
     notes = []
     for row in np.flatnonzero(~outside)[: -_FOOT_ROWS - 1 : -1].tolist():
         first, *others = [text for cells in columns[:_COLUMNS_JUDGED] if (text := cells.at(row))] or [""]
-        is_total = _SUMMARY.fullmatch(first) and all(map(is_number, others))
+        is_total = row > 1 and _SUMMARY.fullmatch(first) and all(map(is_number, others))
         is_footnote = not others and len(columns) > 2 and _FOOTNOTE.fullmatch(columns[0].at(row))
         if not (is_total or is_footnote) or _recurs(first, columns[0], row):
             break
@@ -110,8 +115,10 @@ def _holds_units(columns: list[tuple[str, ...]], row: int, below: list[int]) -> 
         for column in columns
         if (values := [column[i] for i in below[:20] if column[i]]) and not any(map(_is_word, values))
     ]
-    kinds = Counter(_is_word(text) for text in over_numbers if text and not is_placeholder(text))
-    return len(below) > 2 and kinds[True] >= 2 and not kinds[False]
+    units = [text for text in over_numbers if text == "-" or (_is_word(text) and not is_placeholder(text))]
+    has_values = any(text and not _is_word(text) and not is_placeholder(text) for text in over_numbers)
+    is_units_alone = 0 < len(units) == sum(bool(column[row]) for column in columns)
+    return len(below) > 2 and not has_values and (is_units_alone or len(set(units) - {"-"}) >= 2)
 
 
 def _recurs(text: str, cells: Cells, row: int) -> bool:

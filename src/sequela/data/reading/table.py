@@ -89,15 +89,17 @@ class Table:
         """A hash of the contents, whatever the file format and the order of the columns."""
         digest = hashlib.sha256()
         for name in sorted(self.columns, key=lambda name: (name_key(name), name)):
-            numbers, words, index = self.columns[name].split
-            digest.update(repr((name_key(name), self.columns[name].labels)).encode())
+            cells = self.columns[name]
+            digest.update(repr((name_key(name), cells.labels)).encode())
+            if name == id_column:  # As numbers, 007 and 7 would be one id.
+                digest.update("\n".join(cells.text()).encode())
+                continue
+            numbers, words, index = cells.split
             if words:
                 # Scaled to where no measurement lies, so that a word cannot pass for a number.
                 sums = np.array([zlib.crc32(word.encode()) + 1 for word in words]) * 2.0**900
                 numbers = np.where(index < 0, numbers, sums[index])
             digest.update((numbers + 0.0).data)
-        if id_column:  # As numbers, 007 and 7 would be one id.
-            digest.update("\n".join(self.text(id_column)).encode())
         return digest.hexdigest()
 
     @cached_property

@@ -4,7 +4,7 @@ import re
 import zipfile
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from sequela.core.errors import InputError
 from sequela.data.limits import check_bytes, check_shape
@@ -13,23 +13,20 @@ from sequela.data.reading.layout import HEAD_ROWS, find_header, table_under
 from sequela.data.reading.spelling import listed, name_key, quoted
 from sequela.data.reading.table import Table
 
+_COVER_ROWS = 30
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,7})"[^>/]*>')
 _DIMENSION = re.compile(rb'<dimension ref="[A-Z]+[0-9]+:[A-Z]{1,2}[0-9]{1,4}"')
 
 
 def read_workbook(path: Path, sheet: str | int | None) -> Table:
-    """The named or numbered sheet (from 1), or else the first visible one that is not empty."""
+    """The named or numbered sheet (from 1), or else the first visible one that holds a table."""
     try:
         if zipfile.is_zipfile(path):
             _check_size(path)
         with path.open("rb") as file:  # Read by content, as the extension is often wrong.
             book = CalamineWorkbook.from_filelike(file)
         visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
-        for name in visible if sheet is None else [_sheet_named(sheet, book.sheet_names)]:
-            if (page := book.get_sheet_by_name(name, load_merged_cells=False)).height:
-                break
-        else:
-            raise InputError(f"'{path.name}' is empty: it has no header and no rows.")
+        page = _data_sheet(book, visible if sheet is None else [_sheet_named(sheet, book.sheet_names)])
         check_shape(page.height - 1, page.width)
         rows = page.to_python()
     except (CalamineError, zipfile.BadZipFile) as error:
@@ -41,11 +38,24 @@ def read_workbook(path: Path, sheet: str | int | None) -> Table:
     body = rows[header.first_data_row :]
     columns = [Cells([row[j] for row in body]) for j in range(len(header.names))]
     notes = []
-    if sheet is None and (others := [other for other in visible if other != name]):
+    if sheet is None and (others := [other for other in visible if other != page.name]):
         notes.append(
-            f"Read the sheet {quoted(name)}; set `sheet` to read {listed(map(quoted, others))} instead."
+            f"Read the sheet {quoted(page.name)}; set `sheet` to read {listed(map(quoted, others))} instead."
         )
     return table_under(header, columns, notes)
+
+
+def _data_sheet(book: CalamineWorkbook, names: list[str]) -> CalamineSheet:
+    """The first sheet that is more than a cover note, or else the first that is not empty."""
+    small = []
+    for name in names:
+        page = book.get_sheet_by_name(name, load_merged_cells=False)
+        if page.width > 2 or page.height > _COVER_ROWS:
+            return page
+        small += [page] if page.height else []
+    if not small:
+        raise InputError("The data is empty: it has no header and no rows.")
+    return max(small, key=lambda page: page.width)
 
 
 def _sheet_named(sheet: str | int, names: list[str]) -> str:

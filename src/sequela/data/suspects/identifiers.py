@@ -11,7 +11,7 @@ from sequela.data.reading.table import Table
 
 IDENTIFIER = "it looks like an identifier or a row number"
 FREE_TEXT = "it looks like an identifier or free text: most of its labels are rare"
-FOLLOW_UP = "it looks like a length of follow-up"
+FOLLOW_UP = "it looks like a length of follow-up, or a status at its end"
 
 _FEWEST_VALUES = 20
 _PERSON = "patient|pat|pt|p|subject|subj|participant|person|record|case|chart|study|row|serial"
@@ -28,6 +28,11 @@ _NAMES_FOLLOW_UP = re.compile(
     r"|追蹤.*)( .*)?"
     r"|[a-z]? ?time|(time )?(in )?(days|weeks|months|years)|(overall )?survival"
 )
+_NAMES_LATER_STATUS = re.compile(r"(os|pfs|dfs|rfs|dss|efs|vital|survival|follow ?up) (status|event)")
+
+
+def names_later_status(name: str) -> bool:
+    return bool(_NAMES_LATER_STATUS.fullmatch(_words(name)))
 
 
 def id_column(table: Table) -> str | None:
@@ -55,7 +60,7 @@ def identifier_reason(column: Column, values: Floats) -> str | None:
         return FREE_TEXT if 2 * counts[counts < 5].sum() > len(known) else None
     steps = np.diff(known)
     moves = steps[steps != 0]
-    counts_rows = np.mean(moves == 1) > 0.8 and 4 * len(moves) > len(known)
+    counts_rows = np.mean(moves == 1) > 0.8 and len(moves) > 0.7 * patients
     is_in_order = len(distinct) > 0.9 * patients and max(np.mean(moves > 0), np.mean(moves < 0)) > 0.95
     return IDENTIFIER if counts_rows or is_in_order or _never_repeats(distinct, patients) else None
 

@@ -19,7 +19,7 @@ def later_event_columns(
     baselines = (
         [start] if start is not None else [each for each in dates.values() if np.isnan(each).mean() < 0.05]
     )
-    found = {}
+    found: dict[str, str] = {}
     for date_name, date in dates.items():
         has_date = ~np.isnan(date)
         if (
@@ -34,7 +34,7 @@ def later_event_columns(
 def _is_later(date: Floats, baseline: Floats) -> bool:
     lags = date - baseline
     lags = lags[~np.isnan(lags)]
-    return len(lags) > 0 and _SOON < np.median(lags) < _A_LIFETIME
+    return len(lags) > 0 and _SOON < float(np.median(lags)) < _A_LIFETIME
 
 
 def _follows(values: Floats, has_date: Bools) -> bool:

@@ -32,7 +32,7 @@ class Finding(NamedTuple):
 class _Values(NamedTuple):
     """A column's distinct values in order, then blank."""
 
-    index: Ints
+    places: Ints
     counts: Ints
     is_category: bool
 
@@ -45,10 +45,10 @@ class _Values(NamedTuple):
 
     @property
     def filled(self) -> Bools:
-        return self.index < len(self.counts) - 1
+        return self.places < len(self.counts) - 1
 
     def ranks(self) -> Floats:
-        return (np.cumsum(self.counts) - self.counts / 2)[self.index]
+        return (np.cumsum(self.counts) - self.counts / 2)[self.places]
 
 
 class _Cases(NamedTuple):
@@ -65,6 +65,8 @@ class LeakScreen:
     columns: list[Column]
     values: list[Floats]
     outcome: Outcome
+    cutoff: float | None = None
+    """Of a score: the patients on its rarer side are its cases."""
 
     def finding(self, j: int) -> Finding | None:
         values = _Values.of(self.values[j], self.columns[j].type == "category")
@@ -75,10 +77,13 @@ class LeakScreen:
 
     @cached_property
     def _cases(self) -> list[_Cases]:
-        if not self.outcome.is_risk:
-            return []
         status = self.outcome.observed
-        cases = [_Cases("patients with the event", (status == EVENT) * 1.0)]
+        cases = [_Cases("patients with the event", (status == EVENT) * 1.0)] if self.outcome.is_risk else []
+        if self.cutoff is not None:
+            beyond = status >= self.cutoff
+            cases.append(
+                _Cases("patients beyond the cutoff", (beyond if beyond.mean() < 0.5 else ~beyond) * 1.0)
+            )
         if isinstance(self.outcome, TimeToEvent):
             if (status == COMPETING).any():
                 cases.append(_Cases("patients with a competing event", (status == COMPETING) * 1.0))
@@ -96,7 +101,7 @@ class LeakScreen:
 
     def _against_cases(self, j: int, values: _Values, cases: _Cases) -> Iterator[Finding]:
         rows = values.counts
-        hits = np.bincount(values.index, cases.is_case, len(rows))
+        hits = np.bincount(values.places, cases.is_case, len(rows)).astype(float)
         total, rate = hits.sum(), hits.sum() / rows.sum()
         filled, filled_hits = rows[:-1].sum(), hits[:-1].sum()
         if filled_hits >= _PURE * filled and filled_hits * math.log(rate) < math.log(1e-5):
@@ -104,7 +109,7 @@ class LeakScreen:
         if filled_hits <= 0.01 * total and filled > 0.3 * rows.sum() and filled * rate > 20:
             yield Finding(f"it is never filled in for {cases.who}")
 
-        auc = _auc(hits[:-1], rows[:-1], values.is_category)
+        auc = _auc(hits[:-1], rows[:-1], values.is_category) if self.outcome.is_risk else 0.5
         if auc >= (_COPY_AUC_OF_TWO_VALUES if len(rows) == 3 else _COPY_AUC):
             yield Finding(COPY)
         elif auc >= _STRIKING:
@@ -113,8 +118,12 @@ class LeakScreen:
         for group in _groups_of_cases(values, hits):
             size = cases.is_case[group].sum()
             if size * math.log(rate) < math.log(1e-6):
-                is_unexplained = size >= 0.1 * total and self._log_chance(j, group, cases) < math.log(1e-9)
-                is_leak = size >= 0.5 * total or is_unexplained
+                is_leak = size >= 0.75 * total or (
+                    size >= 0.1 * total
+                    and cases is self._cases[0]
+                    and not _is_graded(values, cases, ~group)
+                    and self._log_chance(j, group, cases) < math.log(1e-9)
+                )
                 yield Finding(f"it marks a sizeable group made up of {cases.who} alone", bool(is_leak))
 
     def _log_chance(self, j: int, group: Bools, cases: _Cases) -> float:
@@ -130,7 +139,7 @@ class LeakScreen:
                 witness = _Values.of(self.values[k], self.columns[k].type == "category")
                 is_coarse = witness.is_category or len(witness.counts) <= _FEW_VALUES
                 bins = (
-                    witness.index if is_coarse else (witness.ranks() * _FEW_VALUES / len(group)).astype(int)
+                    witness.places if is_coarse else (witness.ranks() * _FEW_VALUES / len(group)).astype(int)
                 )
                 rows = np.bincount(bins, ~group)
                 hits = np.bincount(bins, cases.is_case * ~group)
@@ -153,6 +162,12 @@ def _auc(hits: Floats, rows: Ints, is_category: bool) -> float:
     return max(auc, 1 - auc)
 
 
+def _is_graded(values: _Values, cases: _Cases, rows: Bools) -> bool:
+    """Whether the column's other levels also rank the risk, as those of an honest scale do."""
+    hits = np.bincount(values.places[rows], cases.is_case[rows]).astype(float)
+    return _auc(hits, np.bincount(values.places[rows]), is_category=True) >= 0.7
+
+
 def _groups_of_cases(values: _Values, hits: Floats) -> Iterator[Bools]:
     """Rows that are all cases: those at such levels or blank, and those off a number's commonest value."""
     rows = values.counts
@@ -160,10 +175,10 @@ def _groups_of_cases(values: _Values, hits: Floats) -> Iterator[Bools]:
     if not values.is_category and len(rows) > _FEW_VALUES:
         pure[:-1] = False
     if pure.any():
-        yield pure[values.index]
+        yield pure[values.places]
     commonest = rows.argmax()
     if hits.sum() - hits[commonest] >= _PURE * (rows.sum() - rows[commonest]) > 0:
-        yield values.index != commonest
+        yield values.places != commonest
 
 
 def _against_measure(values: _Values, ranks: Floats, observed: Bools) -> Iterator[Finding]:
@@ -173,7 +188,9 @@ def _against_measure(values: _Values, ranks: Floats, observed: Bools) -> Iterato
         return
     if observed.all() and values.counts[-1] and _is_one_end(ranks, filled):
         yield Finding("it is filled in only at one end of the outcome's scale")
-    index, ranks = values.index[rows], ranks[rows]
+    if observed.all() and _is_exactly_one_end(ranks, values.places != values.counts.argmax()):
+        yield Finding(COPY)
+    index, ranks = values.places[rows], ranks[rows]
     counts = np.bincount(index)
     if len(index) - counts.max() < _FEW_VALUES:
         return
@@ -196,6 +213,13 @@ def _against_measure(values: _Values, ranks: Floats, observed: Bools) -> Iterato
         yield Finding(COPY)
     elif correlation >= _STRIKING:
         yield Finding(f"its rank correlation with the outcome is {correlation:.2f}", False)
+
+
+def _is_exactly_one_end(ranks: Floats, group: Bools) -> bool:
+    inside, outside = ranks[group], ranks[~group]
+    if min(len(inside), len(outside)) < _FEW_VALUES:
+        return False
+    return bool(inside.min() > outside.max() or inside.max() < outside.min())
 
 
 def _is_one_end(ranks: Floats, filled: Bools) -> bool:

@@ -91,9 +91,8 @@ def _score(source: Source, spec: OutcomeSpec, flow: Flow) -> Score:
             f"{as_text(distinct[1])}. Name the one that is the event with `event`; it is never guessed."
         )
     if spec.cutoff is not None and distinct and not distinct[0] < spec.cutoff <= distinct[-1]:
-        raise InputError(
-            f"Every value of {quoted(name)} lies on one side of cutoff = {spec.cutoff:g}. Change or remove "
-            "it."
+        flow.warnings.append(
+            f"Every value of {quoted(name)} lies on one side of its cutoff, {spec.cutoff:g}."
         )
     return Score.of(values)
 
@@ -111,7 +110,7 @@ def _binary(source: Source, name: str, event: str, flow: Flow) -> Binary:
             f"{label_counts(read, flow.kept)}. Merge labels with `recode` or list them as `missing` under "
             f"{table_of(name)}, or `exclude` their rows."
         )
-    return Binary.of(is_event[flow.kept] * 1.0)
+    return Binary.of(is_event[flow.kept].astype(float))
 
 
 def _constant(name: str, value: str) -> InputError:

@@ -6,11 +6,11 @@ from sequela.core.arrays import Bools, Floats, Ints
 from sequela.core.errors import InputError
 from sequela.data.columns import ColumnType
 from sequela.data.outcomes import CENSORED, COMPETING, EVENT, TimeToEvent
-from sequela.data.reading.spelling import counted, quoted
+from sequela.data.reading.spelling import quoted
 from sequela.study.intake.flow import Flow
 from sequela.study.intake.groupings import grouping
 from sequela.study.intake.labels import censored_rows, event_rows, exclude_blank_outcomes, rows_labelled
-from sequela.study.intake.source import Source, name_rows, table_of
+from sequela.study.intake.source import Source, how_many, name_rows, table_of
 from sequela.study.spec import DAYS_IN, OutcomeSpec
 
 _FEW_AT_RISK = 10
@@ -98,16 +98,31 @@ def _from_dates(source: Source, spec: OutcomeSpec, flow: Flow) -> tuple[Floats, 
     earlier = (event <= start) | (competing < start)
     _exclude_or_refuse(earlier, "earlier", f"an event is dated on or before {spec.start}", spec, flow)
 
+    competing = _settle_overtaken(event, competing, spec, flow)
     end = np.fmin(event, competing)
     status = np.select([event == end, competing == end], [EVENT, COMPETING], CENSORED) * 1.0
     last_seen = _complete(source, spec.last_seen, "date", status == CENSORED, flow)
     negative = flow.kept & (status == CENSORED) & (last_seen < start)
     _refuse(negative, f"{quoted(spec.last_seen)} is before {quoted(spec.start)}", "Correct or `exclude` it")
     if (late := flow.kept & (end > last_seen)).any():
-        events = counted(np.count_nonzero(late & (status == EVENT)), "event")
-        others = counted(np.count_nonzero(late & (status == COMPETING)), "competing event")
-        flow.notes.append(f"{events} and {others} are dated after {quoted(spec.last_seen)}; they count.")
+        flow.notes.append(
+            f"Some events are dated after {quoted(spec.last_seen)} ({how_many(late, 'row')}); they count."
+        )
+        flow.details.append(f"An event is dated after {quoted(spec.last_seen)} in {name_rows(late)}.")
     return status, (np.where(status == CENSORED, last_seen, end) - start) / DAYS_IN[spec.time_unit]
+
+
+def _settle_overtaken(event: Floats, competing: Floats, spec: OutcomeSpec, flow: Flow) -> Floats:
+    """An event may follow a competing relapse, but one that follows a death means that a date is wrong."""
+    if not (overtaken := flow.kept & (competing < event)).any():
+        return competing
+    counts_as = "events, as the study asks" if spec.trust_event_date else "competing events, which came first"
+    flow.warnings.append(
+        f"Some events are dated after a competing event ({how_many(overtaken, 'row')}) and count as "
+        f"{counts_as}. If that was a death, one of the two dates is wrong."
+    )
+    flow.details.append(f"An event is dated after a competing event in {name_rows(overtaken)}.")
+    return np.where(overtaken & bool(spec.trust_event_date), np.nan, competing)
 
 
 def _undated(source: Source, spec: OutcomeSpec, event: Floats, competing: Floats, flow: Flow) -> Bools:

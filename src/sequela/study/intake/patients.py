@@ -22,7 +22,9 @@ def patient_groups(source: Source, x: Floats, outcome: Outcome, by: Grouping | N
     # Different ids outweigh a few identical rows, but not a batch that was entered again under new ids.
     fewest = 1 + len(x) // 50 if id else 1
     joined = (
-        join_identical(groups, [*columns, *([by.codes * 1.0] if by else [])], fewest) if x.size else groups
+        join_identical(groups, [*columns, *([by.codes.astype(float)] if by else [])], fewest)
+        if x.size
+        else groups
     )
     if (copies := joined != groups).any():
         flow.notes.append(

@@ -11,7 +11,13 @@ from sequela.data.dictionary import TooManyLevelsError
 from sequela.data.outcomes import Outcome
 from sequela.data.reading.spelling import quoted
 from sequela.data.repeats import join_identical
-from sequela.data.suspects.identifiers import FOLLOW_UP, FREE_TEXT, identifier_reason, is_follow_up_name
+from sequela.data.suspects.identifiers import (
+    FOLLOW_UP,
+    FREE_TEXT,
+    identifier_reason,
+    is_follow_up_name,
+    names_later_status,
+)
 from sequela.data.suspects.later_events import later_event_columns
 from sequela.data.suspects.leaks import Finding, LeakScreen
 from sequela.study.intake.flow import Flow
@@ -96,6 +102,7 @@ def _suspects(
         [read.column for read, _ in candidates],
         [values[screened] for _, values in candidates],
         outcome.take(screened),
+        spec.cutoff,
     )
     for j, (read, _) in enumerate(candidates):
         if finding := screen.finding(j):
@@ -117,12 +124,10 @@ def _reason_whatever_the_outcome(read: Read, values: Floats, is_risk: bool) -> s
         return DATE
     if (values == values[0]).all() or (np.isnan(values).all() and not read.coded.remarked(*UNREAD).any()):
         return NO_VARIETY
-    if (
-        is_risk
-        and read.column.type == "number"
-        and is_follow_up_name(read.column.name)
-        and len(np.unique(values)) > 5
-    ):
+    is_length = (
+        read.column.type == "number" and is_follow_up_name(read.column.name) and len(np.unique(values)) > 5
+    )
+    if is_risk and (is_length or names_later_status(read.column.name)):
         return FOLLOW_UP
     return identifier_reason(read.column, values)
 

@@ -1,12 +1,12 @@
 """What the report says about how a column was read. It quotes no rare free text and names no row."""
 
-import numpy as np
-
 from sequela.core.arrays import Bools
 from sequela.data.dictionary import FEWEST_SHOWN, spellings_by_level
+from sequela.data.reading.numbers import is_number
 from sequela.data.reading.spelling import as_text, listed, quoted
+from sequela.data.suspects.identifiers import is_follow_up_name
 from sequela.data.suspects.missing_codes import suspect_codes
-from sequela.study.intake.source import Read, Source, table_of
+from sequela.study.intake.source import Read, Source, how_many, table_of
 
 
 def reading_notes(source: Source, read: Read, rows: Bools) -> list[str]:
@@ -15,14 +15,16 @@ def reading_notes(source: Source, read: Read, rows: Bools) -> list[str]:
         if placeholders := {
             remark.text for row, remark in read.coded.remarks_by_row("placeholder") if rows[row]
         }:
-            cells = _cells(read.coded.remarked("placeholder") & rows)
+            cells = how_many(read.coded.remarked("placeholder") & rows, "cell")
             notes.append(
                 f"placeholders ({listed(map(quoted, sorted(placeholders)))}) were read as blank in {cells}"
             )
         if (bounds := read.coded.remarked("bound") & rows).any():
-            notes.append(f"bounds (with a sign such as > or <) were read as their number in {_cells(bounds)}")
+            notes.append(
+                f"bounds (with a sign such as > or <) were read as their number in {how_many(bounds, 'cell')}"
+            )
         if (declared := read.coded.remarked("declared") & rows).any():
-            notes.append(f"declared missing codes were read as blank in {_cells(declared)}")
+            notes.append(f"declared missing codes were read as blank in {how_many(declared, 'cell')}")
     if column.levels and not column.declared_levels:
         merged = [
             each for each in spellings_by_level(source.table.cells(column.name), column) if len(each) > 1
@@ -31,11 +33,22 @@ def reading_notes(source: Source, read: Read, rows: Bools) -> list[str]:
         if merged:
             examples = f" ({listed(map(quoted, sorted(common)), 4)})" if common else ""
             notes.append(f"spellings that differ only in case or form were read as one level{examples}")
+    if (
+        column.type == "category"
+        and not source.declared(column.name).implied_type
+        and _is_mostly_numbers(read)
+    ):
+        notes.append("numbers are mixed with words, so all were read as labels")
     if column.unit and column.unit != source.declared(column.name).unit:
         notes.append(f"the unit {quoted(column.unit)} was taken off its numbers")
     if column.number_style == "1.234,5":
         notes.append("points were read as thousands separators")
     return [f"In {quoted(column.name)}, {note}." for note in notes]
+
+
+def _is_mostly_numbers(read: Read) -> bool:
+    levels = read.column.levels
+    return len(levels) / 2 < sum(map(is_number, levels)) < len(levels)
 
 
 def missing_code_warnings(read: Read, rows: Bools) -> list[str]:
@@ -49,6 +62,14 @@ def missing_code_warnings(read: Read, rows: Bools) -> list[str]:
     ]
 
 
-def _cells(rows: Bools) -> str:
-    count = np.count_nonzero(rows)
-    return f"{count:,} cells" if count >= FEWEST_SHOWN else f"fewer than {FEWEST_SHOWN} cells"
+def follow_up_warnings(source: Source, outcome: str) -> list[str]:
+    """For a yes/no outcome."""
+    times = {spec.time or spec.last_seen for spec in source.study.outcomes}
+    named = [name for name in source.table.names if name in times or is_follow_up_name(name)]
+    if not (names := [name for name in named if len(source.table.cells(name).distinct.values) > 5]):
+        return []
+    return [
+        f"The data has a follow-up column ({listed(map(quoted, names), 3)}), but {quoted(outcome)} is "
+        "modelled as yes/no. The prediction is therefore not a risk over a fixed period: patients who were "
+        "followed only briefly count as free of the event. For such a risk, give the outcome a `time`."
+    ]

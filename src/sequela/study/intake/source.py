@@ -10,14 +10,12 @@ from sequela.core.arrays import Bools, Floats
 from sequela.core.errors import InputError
 from sequela.data.coding import UNREAD, Coded, code_cells
 from sequela.data.columns import Column, ColumnType
-from sequela.data.declared import Declared
-from sequela.data.dictionary import Dictionary
+from sequela.data.declared import NOTHING_DECLARED, Declared
+from sequela.data.dictionary import FEWEST_SHOWN, Dictionary
 from sequela.data.encoding import outside_range
 from sequela.data.reading import Table, read_cells
 from sequela.data.reading.spelling import counted, is_placeholder, listed, quoted
 from sequela.study.spec import Study
-
-_NOTHING_DECLARED = Declared()
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +82,7 @@ class Source:
         self._read: dict[tuple[str, ColumnType | None], Read] = {}
 
     def declared(self, name: str) -> Declared:
-        return self.study.columns.get(name, _NOTHING_DECLARED)
+        return self.study.columns.get(name, NOTHING_DECLARED)
 
     def read(self, name: str, type: ColumnType | None = None) -> Read:
         """`type` is what the column's role demands; by default it is declared or inferred."""
@@ -121,6 +119,12 @@ def name_rows(rows: Bools) -> str:
     return (
         f"row {numbers[0]}" if len(numbers) == 1 else f"{counted(len(numbers), 'row')} ({listed(numbers, 5)})"
     )
+
+
+def how_many(rows: Bools, noun: str) -> str:
+    """A count that is safe in the shareable report."""
+    count = int(rows.sum())
+    return counted(count, noun) if count >= FEWEST_SHOWN else f"fewer than {FEWEST_SHOWN} {noun}s"
 
 
 def table_of(name: str) -> str:
