@@ -170,7 +170,6 @@ def _details(recipe, names):
             "effort": "quick",
             "inner_measure": "Brier score",
             "candidates": candidates,
-            "second_layer": False,
         }
     if recipe == "stacknet":
         families = {family: [f"{family} {k}" for k in "ABC"] for family in ("wrapper", "embedded", "filter")}

@@ -34,6 +34,15 @@ def test_ids_are_unique_and_every_link_finds_its_own(opened):
     assert {link.removeprefix("#") for link in links} <= set(ids)
 
 
+def test_folded_parts_are_printed(browser, untidy_folder):
+    page = browser.new_page()
+    page.goto((untidy_folder / "report.html").as_uri())
+    folded = page.locator("main details table").first
+    assert not folded.is_visible()
+    page.emulate_media(media="print")
+    assert folded.evaluate("table => table.checkVisibility()")
+
+
 @pytest.mark.parametrize(("media", "width"), [("screen", 1280), ("screen", 390), ("print", 688)])
 def test_nothing_runs_off_the_side(opened, media, width):
     page, _ = opened

@@ -69,5 +69,6 @@ def _outcome_chapter(number: int, view: View) -> Chapter:
         "Predictors": predictors(view),
         "The stack": stack(view),
     }
-    name = view.outcome["name"]
-    return Chapter(f"{number}-{slug(name) or 'outcome'}", name, sections(contents.items()))
+    return Chapter(
+        f"{number}-{slug(view.outcome['name']) or 'outcome'}", view.heading, sections(contents.items())
+    )

@@ -46,7 +46,7 @@ def comparison_rows(results: Results) -> list[dict[str, Any]]:
 
 
 def _as_text(card: Verdict) -> str:
-    lines = [_wrapped(f"{card.title}: {card.headline}", 0), _wrapped(card.subtitle, 2)]
+    lines = [_wrapped(card.title, 0), _wrapped(card.subtitle, 2), "", _wrapped(card.headline, 2)]
     if card.tiles:
         lines += ["", _wrapped(card.tiles_caption, 2)]
     label_width = max((len(tile.label) for tile in card.tiles), default=0)

@@ -23,6 +23,12 @@ class View:
         return self.outcome["assessment"]
 
     @property
+    def heading(self) -> str:
+        """A status column is often just called "event", so its label has to say what is predicted."""
+        name = self.outcome["name"]
+        return f"{name}: {self.outcome['event']}" if self.outcome["kind"] == "time" else name
+
+    @property
     def is_risk(self) -> bool:
         return self.outcome["kind"] != "score"
 

@@ -39,7 +39,7 @@ def _column_widths(table: Table) -> list[int]:
                 max(need, width(cell.text), width(cell.aside))
                 for need, cell in zip(needs, row.cells, strict=True)
             ]
-    shares = [3 + min(need, 45 if table.layout == "words" else 22) for need in needs]
+    shares = [6 + min(need, 45 if table.layout == "words" else 22) for need in needs]
     return [round(Mm(A4_WIDTH - 2 * MARGIN).twips * share / sum(shares)) for share in shares]
 
 

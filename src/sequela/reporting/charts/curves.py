@@ -105,7 +105,7 @@ def panel_chart(panels: Sequence[tuple[str, Plot | tuple[list[str], Strip]]]) ->
 
 
 def _draw(
-    sheet: Sheet, plot: Plot, left: float, top: float, across: float, down: float, ticks: int = 5
+    sheet: Sheet, plot: Plot, left: float, top: float, across: float, down: float, ticks: int = 7
 ) -> Axes:
     axes = sheet.axes(left, top, across, down)
     for series in plot.series:

@@ -22,14 +22,15 @@ def opening(views: list[View]) -> Blocks:
         "These are predictions, not causes: nothing here says what changing a predictor would do.", "aside"
     )
     for number, view in enumerate(views, 1):
+        whose = f" for '{view.outcome['name']}'" if len(views) > 1 else ""
         if len(warnings := warnings_of(view)) > MOST_WARNINGS:
             table = Table(
                 f"outcome-{number}-warnings", "Warnings", ["Warning"], [*map(row, warnings)], layout="words"
             )
-            yield Folded(f"All the warnings for {view.outcome['name']}", [table])
+            yield Folded(f"All the warnings{whose}", [table])
         use, stack = view.assessment["verdict"]["use"], view.outcome.get("stack")
         if stack and use and (formula := stack["formulas"].get(use)):
-            name = f"{model_name(view, use)} for {view.outcome['name']}"
+            name = model_name(view, use) + whose
             blocks = list(formula_blocks(formula, f"outcome-{number}-{use}", name))
             is_brief = len(views) == 1 and len(formula["terms"]) <= MOST_OPEN_TERMS
             yield from blocks if is_brief else [Folded(f"The formula of {name}", blocks)]
@@ -42,7 +43,7 @@ def _overview(views: list[View]) -> Table:
         use = model_name(view, found["use"]) if found["use"] else "none"
         rows.append(
             row(
-                view.outcome["name"],
+                view.heading,
                 count_cell(view.outcome["cohort"]["flow"]["patients"]),
                 TERMS[view.lead_measure].title + view.by(view.main["horizon"]),
                 measure_cell(view.measures, view.lead_measure),

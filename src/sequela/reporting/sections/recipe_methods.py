@@ -28,9 +28,7 @@ def _auto(view: View, details: AutoDetails) -> Iterator[str]:
         f"was tuned by {details['inner_measure']} on {details['inner_folds']} shared inner folds, and their "
         "out-of-fold predictions were blended with non-negative weights. Each member is the average of its "
         "fits on those folds, and the blend's calibration slope was corrected on its out-of-fold "
-        "predictions."
-        + (" A second layer was added, since it did clearly better." if details["second_layer"] else "")
-        + (" Classes were not rebalanced." if view.is_risk else "")
+        "predictions." + (" Classes were not rebalanced." if view.is_risk else "")
     )
 
 

@@ -32,8 +32,6 @@ def auto_blocks(details: AutoDetails) -> Blocks:
     ]
     if bars:
         note = f"The prediction blends {len(bars)} of the {counted(len(candidates), 'candidate')}."
-        if details["second_layer"]:
-            note += " A second layer did clearly better than the blend alone, and was added."
         yield Figure("members", "The members and their weights", bar_chart(bars, Axis("Weight", True)), note)
     yield _candidates(candidates, details["inner_measure"], "Weight")
 

@@ -44,7 +44,7 @@ def verdict(view: View) -> Verdict:
         _predictors(view),
     ]
     return Verdict(
-        title=view.outcome["name"],
+        title=view.heading,
         subtitle=f"Predicts {view.target}. Studied in {counted(flow['patients'], 'patient')}.",
         headline=headline,
         tone="plain" if is_useful else "warning",
@@ -94,7 +94,7 @@ def _choice(view: View) -> Answer:
     text = f"{capitalised(model_name(view, use))}{where}."
     if use == "prediction":
         return Answer(question, [f"{text} Test it in your own patients before you rely on it."])
-    text += " It is the simplest model that is not shown to lose, and the report gives its formula."
+    text += " It is simpler than the stack, and not shown to predict worse. The report gives its formula."
     measures = view.main["models"][use]["measures"] if use in view.main["models"] else {}
     if is_estimated(measures, view.lead_measure):
         lead = measure_cell(measures, view.lead_measure).full_text
