@@ -65,6 +65,11 @@ def test_strong_honest_predictors_stay(kind, seed):
     assert cohort_of(frame.sort_values("age"), kind).left_out == {}
 
 
+def test_nothing_is_suspect_merely_because_nearly_everyone_has_the_event():
+    frame = patients(rows=3000)
+    assert cohort_of(frame.assign(y=np.where(frame.index % 60, "yes", "no"))).left_out == {}
+
+
 def test_public_cohorts_lose_only_their_ids_and_what_was_judged_in_follow_up(shared):
     for facts in json.loads((shared / "cohorts/cohorts.json").read_text(encoding="utf-8")):
         if facts["task"] == "survival":

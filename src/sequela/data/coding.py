@@ -120,14 +120,14 @@ def _code_numbers(cells: Cells, column: Column, declared: Declarations) -> Coded
     numbers, words, index = (
         cells.split_by_value(read_text=False) if column.number_style == "1.234,5" else cells.split
     )
-    for code in declared.numbers():
+    codes = declared.numbers()
+    for code in codes:
         index = np.where(numbers == float(code), np.int32(len(words)), index)
         words = [*words, code]
-    if not words:
-        return Coded(numbers, {}, index)
     read = [_read_number(word, column, declared, cells.labels) for word in words]
-    values = np.where(index < 0, numbers, np.array([value for value, _ in read])[index])
-    return Coded(values, {place: remark for place, (_, remark) in enumerate(read) if remark}, index)
+    if codes or not all(math.isnan(value) for value, _ in read):
+        numbers = np.where(index < 0, numbers, np.array([value for value, _ in read])[index])
+    return Coded(numbers, {place: remark for place, (_, remark) in enumerate(read) if remark}, index)
 
 
 def _blank(text: str | None, original: str) -> tuple[float, Remark | None]:

@@ -1,5 +1,6 @@
 """What `check` finds, as JSON and as text."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NotRequired, TypedDict
 
@@ -66,9 +67,8 @@ def _column_lines(columns: dict[str, ColumnFacts]) -> Iterator[str]:
     width = min(max(len(name) for name, _ in shown), 30)
     yield f"{'Column':{width}}  {'Type':8}  {'Missing':>7}  Values"
     for name, column in shown:
-        levels = listed(
-            (f"{quoted(level)} {count:,}" for level, count in column.get("levels", {}).items()), 6
-        )
+        commonest = Counter(column.get("levels", {})).most_common()
+        levels = listed((f"{quoted(level)} {count:,}" for level, count in commonest), 6)
         span = " to ".join(end if isinstance(end, str) else f"{end:.6g}" for end in column.get("range", []))
         yield f"{name:{width}}  {column['type']:8}  {column['missing']:7,}  {levels or span}".rstrip()
         yield from (f"    {note}" for note in column["notes"])

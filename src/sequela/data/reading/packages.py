@@ -53,9 +53,8 @@ def read_package_file(path: Path, reader: str, encoding: str | None) -> Table:
 def _without_missing(values: list[Any], ranges: list[dict[str, Any]], letters: list[str]) -> list[Any]:
     if not ranges and not letters:
         return values
+    codes = (value for value in set(values) if isinstance(value, str | int | float))
     missing = {
-        value
-        for value in set(values) - {None}
-        if value in letters or any(span["lo"] <= value <= span["hi"] for span in ranges)
+        code for code in codes if code in letters or any(span["lo"] <= code <= span["hi"] for span in ranges)
     }
     return [_DECLARED_MISSING if value in missing else value for value in values]

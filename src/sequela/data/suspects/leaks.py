@@ -18,7 +18,6 @@ from sequela.data.outcomes import CENSORED, COMPETING, EVENT, Outcome, TimeToEve
 
 COPY = "it looks like a copy of the outcome, or is derived from it"
 _COPY_AUC, _COPY_AUC_OF_TWO_VALUES, _COPY_CORRELATION, _STRIKING = 0.99, 0.97, 0.98, 0.95
-_PURE = 0.97
 _FEW_VALUES = 10
 _MOST_WITNESSES = 100
 
@@ -78,18 +77,20 @@ class LeakScreen:
     @cached_property
     def _cases(self) -> list[_Cases]:
         status = self.outcome.observed
-        cases = [_Cases("patients with the event", (status == EVENT) * 1.0)] if self.outcome.is_risk else []
+        cases = {"with the event": status == EVENT} if self.outcome.is_risk else {}
         if self.cutoff is not None:
-            beyond = status >= self.cutoff
-            cases.append(
-                _Cases("patients beyond the cutoff", (beyond if beyond.mean() < 0.5 else ~beyond) * 1.0)
-            )
+            above = status >= self.cutoff
+            cases["beyond the cutoff"] = above if above.mean() < 0.5 else ~above
         if isinstance(self.outcome, TimeToEvent):
             if (status == COMPETING).any():
-                cases.append(_Cases("patients with a competing event", (status == COMPETING) * 1.0))
-                cases.append(_Cases("patients who were not censored", (status != CENSORED) * 1.0))
-            cases.append(_Cases("patients with the event by the horizon", self.outcome.targets[:, -1]))
-        return [each for each in cases if 0 < each.is_case.sum() < len(status)]
+                cases["with a competing event"] = status == COMPETING
+                cases["who were not censored"] = status != CENSORED
+            cases["with the event by the horizon"] = self.outcome.targets[:, -1] == 1
+        return [
+            _Cases(f"patients {who}", rows.astype(float))
+            for who, rows in cases.items()
+            if 0 < rows.mean() < 1
+        ]
 
     @cached_property
     def _measured(self) -> tuple[Floats, Bools] | None:
@@ -104,7 +105,7 @@ class LeakScreen:
         hits = np.bincount(values.places, cases.is_case, len(rows)).astype(float)
         total, rate = hits.sum(), hits.sum() / rows.sum()
         filled, filled_hits = rows[:-1].sum(), hits[:-1].sum()
-        if filled_hits >= _PURE * filled and filled_hits * math.log(rate) < math.log(1e-5):
+        if filled_hits >= _purity(rate) * filled and filled_hits * math.log(rate) < math.log(1e-5):
             yield Finding(f"it is filled in only for {cases.who}")
         if filled_hits <= 0.01 * total and filled > 0.3 * rows.sum() and filled * rate > 20:
             yield Finding(f"it is never filled in for {cases.who}")
@@ -115,7 +116,7 @@ class LeakScreen:
         elif auc >= _STRIKING:
             yield Finding(f"it alone separates {cases.who} from the others with an AUC of {auc:.2f}", False)
 
-        for group in _groups_of_cases(values, hits):
+        for group in _groups_of_cases(values, hits, _purity(rate)):
             size = cases.is_case[group].sum()
             if size * math.log(rate) < math.log(1e-6):
                 is_leak = size >= 0.75 * total or (
@@ -143,10 +144,15 @@ class LeakScreen:
                 )
                 rows = np.bincount(bins, ~group)
                 hits = np.bincount(bins, cases.is_case * ~group)
-                is_second_leak = (hits >= _PURE * rows) & (rows >= 20)
+                is_second_leak = (hits >= _purity(rate) * rows) & (rows >= 20)
                 foreseen = np.where(is_second_leak, rate, (hits + rate) / (rows + 1))
                 best = max(best, foreseen[bins[group]].mean())
         return cases.is_case[group].sum() * math.log(best)
+
+
+def _purity(rate: float) -> float:
+    """The share of cases that counts as "all but a few slips", which must be far above the overall rate."""
+    return 1 - 0.03 * (1 - rate)
 
 
 def _auc(hits: Floats, rows: Ints, is_category: bool) -> float:
@@ -168,16 +174,16 @@ def _is_graded(values: _Values, cases: _Cases, rows: Bools) -> bool:
     return _auc(hits, np.bincount(values.places[rows]), is_category=True) >= 0.7
 
 
-def _groups_of_cases(values: _Values, hits: Floats) -> Iterator[Bools]:
+def _groups_of_cases(values: _Values, hits: Floats, purity: float) -> Iterator[Bools]:
     """Rows that are all cases: those at such levels or blank, and those off a number's commonest value."""
     rows = values.counts
-    pure = (hits >= _PURE * rows) & (rows >= 5)
+    pure = (hits >= purity * rows) & (rows >= 5)
     if not values.is_category and len(rows) > _FEW_VALUES:
         pure[:-1] = False
     if pure.any():
         yield pure[values.places]
     commonest = rows.argmax()
-    if hits.sum() - hits[commonest] >= _PURE * (rows.sum() - rows[commonest]) > 0:
+    if hits.sum() - hits[commonest] >= purity * (rows.sum() - rows[commonest]) > 0:
         yield values.places != commonest
 
 

@@ -64,11 +64,13 @@ def exclude_blank_outcomes(source: Source, read: Read, flow: Flow) -> None:
     name, blank = read.column.name, np.isnan(read.checked(flow.kept))
     unexplained = np.count_nonzero(flow.kept & blank & ~read.coded.remarked("declared"))
     rows = np.count_nonzero(flow.kept)
-    if unexplained > MOST_BLANK_SHARE * rows and source.declared(name).blank is None:
+    if unexplained > MOST_BLANK_SHARE * rows and source.declared(name).blank != "unknown":
         example = '"No"' if read.column.levels else "0"
+        has_placeholders = read.coded.remarked("placeholder").any()
+        hint = " A placeholder such as NA takes its value from `recode` instead." if has_placeholders else ""
         raise InputError(
             f"The outcome {quoted(name)} is blank in {unexplained:,} of {rows:,} rows "
             f"({unexplained / rows:.0%}). Say what a blank means under {table_of(name)}: its value, such as "
-            f'blank = {example}, or blank = "unknown" to leave those rows out.'
+            f'blank = {example}, or blank = "unknown" to leave those rows out.' + hint
         )
     flow.exclude(f"{name} is blank", blank)
