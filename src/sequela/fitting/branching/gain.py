@@ -61,7 +61,7 @@ def open_cuts(cells: Floats, least: float) -> tuple[int, int]:
 def best_cut(
     cells: Floats, no: float, yes: float, first: int, stop: int, to_beat: float
 ) -> tuple[int, float, float]:
-    """The last cell below the open cut of greatest gain, or −1 if none beats this; its gain; the weight below."""
+    """The last cell below the best open cut, or −1 if none gains enough; its gain; the weight below."""
     total = no + yes
     # A gain in nats is at most the table's χ², which rules out most cuts without a logarithm.
     to_chi_square = math.log(2.0) * no * yes / total

@@ -60,21 +60,22 @@ def with_room(rows: Rows, work: Callable[[Nodes], T]) -> T:
     room = len(rows.y) + 64
     while True:
         try:
-            return work(_new_nodes(room, len(rows.y)))
+            return work(_new_nodes(room, rows))
         except OutOfRoomError:
             room *= 4
 
 
-def _new_nodes(room: int, rows: int) -> Nodes:
+def _new_nodes(room: int, rows: Rows) -> Nodes:
     def ints(length: int = room) -> Ints:
         return np.empty(length, dtype=np.int64)
 
     return Nodes(
         used=ints(3), waiting=ints(), first_child=ints(), branches=ints(), first_question=ints(),
         last_question=ints(), defaults=ints(), classes=np.empty((room, 2)), sizes=np.empty(room),
-        columns=ints(), cuts=np.empty(room), starts=ints(room + 1), routes=ints(16 * room),
+        columns=ints(), cuts=np.empty(room), starts=ints(room + 1),
+        routes=ints(room * (16 + rows.levels.max(initial=0) // 8)),
         start=ints(), stop=ints(), free=ints(), members=np.empty(64 * room, dtype=np.uint32),
-        shares=np.empty(64 * room), route_taken=np.empty(rows, dtype=np.int32),
+        shares=np.empty(64 * room), route_taken=np.empty(len(rows.y), dtype=np.int32),
     )  # fmt: skip
 
 
@@ -88,7 +89,7 @@ def plant(rows: Rows, nodes: Nodes, members: Ints) -> None:
 def fill_root(rows: Rows, nodes: Nodes, members: Ints) -> None:
     nodes.start[0], nodes.stop[0], nodes.free[0] = 0, len(members), len(members)
     nodes.members[: len(members)], nodes.shares[: len(members)] = members, 1.0
-    nodes.classes[0] = np.bincount(rows.y[members], rows.mass[members], 2)
+    nodes.classes[0] = np.bincount(rows.y.take(members), rows.mass.take(members), 2)
     nodes.sizes[0] = rows.counts[members].sum()
 
 

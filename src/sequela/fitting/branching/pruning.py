@@ -52,8 +52,7 @@ def fuse_leaves(tree: DecisionTree, into: Ints) -> DecisionTree:
     routes = tree.questions.routes
     targets = into[tree.child_starts[owners] + np.maximum(routes, 0)]
     new_routes = np.where(kept[targets], place[targets] - child_starts[place[owners]], STAY)
-    values = np.zeros_like(tree.values)
-    np.add.at(values, into, tree.values)
+    values = np.column_stack([np.bincount(into, column, nodes) for column in tree.values.T])
     return DecisionTree(
         child_starts,
         tree.question_starts[np.append(kept, True)],

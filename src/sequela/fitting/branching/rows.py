@@ -45,11 +45,11 @@ def weighted_rows(sample: Sample) -> Sample:
 def code_rows(sample: Sample) -> Rows:
     ranked = rank_columns(sample)
     slot_starts = ranked.starts + np.arange(len(ranked.starts))
-    slots = (ranked.ranks.T + (slot_starts[:-1] + 1).astype(np.int32)).astype(np.uint32, order="C")
+    slots = np.add(ranked.ranks.T, (slot_starts[:-1] + 1).astype(np.int32), order="C").view(np.uint32)
     has_other = ranked.ranks.max(axis=1) == sample.codes - 1
     counts = sample.counts.astype(float)
     return Rows(
-        sample.x,
+        np.require(sample.x, requirements="CW"),  # A read-only array would compile every kernel again.
         np.array(sample.x.T, order="C"),
         slots,
         slot_starts,
@@ -82,7 +82,7 @@ def new_table(rows: Rows) -> Table:
         np.empty(slots + 1),
         np.empty((slots + 1, 2)),
         np.empty((columns, 2)),
-        np.zeros((slots, 2)),
+        np.zeros((2, slots)),
         np.zeros(slots // 64 + 1, dtype=np.uint64),
     )
 
@@ -98,13 +98,13 @@ def tabulate(rows: Rows, members: Indices, shares: Floats, labels: Bytes, mass: 
     slots, tally, occupied = rows.slots, table.tally, table.occupied
     for i in range(len(members)):
         row = members[i]
-        label, weight = labels[row], shares[i] * mass[row]
-        for j in range(slots.shape[1]):
-            tally[slots[row, j], label] += weight
+        of_label, weight = tally[labels[row]], shares[i] * mass[row]
+        for slot in slots[row]:
+            of_label[slot] += weight
     size = 0
     for j in range(slots.shape[1]):
         blank, stop = rows.slot_starts[j], rows.slot_starts[j + 1]
-        tally[blank, 0] = tally[blank, 1] = 0.0
+        tally[0, blank] = tally[1, blank] = 0.0
         if stop - blank <= SLOTS_SCANNED_PER_ROW * len(members):
             for slot in range(blank + 1, stop):
                 size = _move(tally, slot, rows.slot_values, table.cells, table.values, size)
@@ -128,9 +128,9 @@ def tabulate(rows: Rows, members: Indices, shares: Floats, labels: Bytes, mass: 
 def _move(tally: Floats, slot: int, slot_values: Floats, cells: Floats, values: Floats, size: int) -> int:
     """Empty a slot into the next cell, which counts only if it has weight."""
     source, target = np.uint64(slot), np.uint64(size)
-    no, yes = tally[source, 0], tally[source, 1]
+    no, yes = tally[0, source], tally[1, source]
     cells[target, 0], cells[target, 1], values[target] = no, yes, slot_values[source]
-    tally[source, 0] = tally[source, 1] = 0.0
+    tally[0, source] = tally[1, source] = 0.0
     return size + (no + yes > 0)
 
 

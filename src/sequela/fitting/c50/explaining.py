@@ -4,17 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.sparse import coo_array
 
-from sequela.core.arrays import Bools, Floats
+from sequela.core.arrays import Bools, Floats, Ints
 from sequela.data.columns import Column
-from sequela.data.sample import Sample
 from sequela.fitting.branching.pruning import parents
-from sequela.fitting.c50.boosting import Voter
+from sequela.fitting.c50.boosting import Trial, Voter
 from sequela.fitting.printout import condition_text, rows_text, tree_text
 from sequela.model.forms.decision_tree import DecisionTree
-from sequela.model.forms.questions import gather
 from sequela.model.forms.row_sets import HOLDS
-from sequela.model.forms.votes import RuleSet
+from sequela.model.forms.votes import Firing, RuleSet, SmoothedTree
 
 CLASS_NAMES = ("no event", "event")
 
@@ -31,33 +30,31 @@ def voter_text(voter: Voter, columns: Sequence[Column]) -> str:
     return "\n".join([*lines, f"otherwise: {CLASS_NAMES[voter.default]}"])
 
 
-def usage(voters: list[Voter], sample: Sample) -> Floats:
-    """The percentage of rows whose value in each column is looked at by a tree, or by a rule that fires."""
-    known = ~np.isnan(sample.x)
-    unseen = known.copy()
-    open_rows = np.arange(len(sample))
-    for voter in voters:
-        x = sample.x[open_rows]
-        looked_at = _rules_look_at(voter, x) if isinstance(voter, RuleSet) else _tree_looks_at(voter.tree, x)
-        still_unseen = unseen[open_rows] & ~looked_at
-        unseen[open_rows] = still_unseen
-        open_rows = open_rows[still_unseen.any(axis=1)]
-    return 100 * (sample.counts @ (known & ~unseen)) / sample.counts.sum()
+def columns_consulted(trial: Trial, x: Floats) -> Bools:
+    """For each training row, the columns on its path through a tree, or in the rules that it meets."""
+    match trial:
+        case (RuleSet() as rules, Firing() as firing):
+            return _consulted_by_rules(rules, firing, x.shape)
+        case (SmoothedTree(tree), np.ndarray() as reached):
+            return _consulted_by_tree(tree, reached, x)
+    raise AssertionError(trial)
 
 
-def _tree_looks_at(tree: DecisionTree, x: Floats) -> Bools:
-    on_path, splits = np.zeros((len(tree.sizes), x.shape[1])), np.flatnonzero(np.diff(tree.child_starts))
-    on_path[splits, tree.questions.columns] = 1
-    ancestors = parents(tree)
-    on_path += on_path[ancestors]
+def _consulted_by_tree(tree: DecisionTree, reached: Ints, x: Floats) -> Bools:
+    splits, ancestors = np.diff(tree.child_starts) > 0, parents(tree)
+    on_path = np.zeros((len(splits), x.shape[1]), dtype=bool)
+    on_path[splits, tree.questions.columns] = True
+    on_path |= on_path.take(ancestors, axis=0)
     while ancestors.any():  # Each round doubles the length of path taken in.
         ancestors = ancestors[ancestors]
-        on_path += on_path[ancestors]
-    return replace(tree, values=on_path)(x) > 0
+        on_path |= on_path.take(ancestors, axis=0)
+    consulted, spread = on_path.take(reached, axis=0), np.flatnonzero(splits[reached])
+    consulted[spread] = replace(tree, values=on_path.astype(float))(x[spread]) > 0
+    return consulted
 
 
-def _rules_look_at(rules: RuleSet, x: Floats) -> Bools:
-    firing, looked_at = rules.firing(x), np.zeros(x.shape, dtype=bool)
-    conditions, bounds = gather(rules.starts[firing.rules], rules.starts[firing.rules + 1])
-    looked_at[firing.rows.repeat(np.diff(bounds)), rules.conditions.columns[rules.needs[conditions]]] = True
-    return looked_at
+def _consulted_by_rules(rules: RuleSet, firing: Firing, shape: tuple[int, ...]) -> Bools:
+    in_rule = np.zeros((len(rules.votes), shape[1]))
+    in_rule[np.arange(len(in_rule)).repeat(np.diff(rules.starts)), rules.conditions.columns[rules.needs]] = 1
+    met = coo_array((np.ones(len(firing.rows)), (firing.rows, firing.rules)), (shape[0], len(in_rule)))
+    return met @ in_rule > 0

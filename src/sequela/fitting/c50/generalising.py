@@ -35,6 +35,7 @@ class Candidates(NamedTuple):
 
 class _Work(NamedTuple):
     meets: RowSets
+    """The last set is all rows."""
     costs: Floats
     totals: Floats
     near: Floats
@@ -66,7 +67,7 @@ def candidate_rules(
         np.empty((count, words), dtype=np.uint64),
     )
     work = _Work(
-        meets=meets,
+        meets=np.vstack([meets, ~np.zeros(words, dtype=np.uint64)]),
         costs=costs,
         totals=np.bincount(rows.y, rows.mass, 2),
         near=np.empty((depth, 2)),
@@ -156,14 +157,17 @@ def _count_near_misses(y: Bytes, mass: Floats, kept: Ints, cover: RowSets, work:
 
     Lists are made by writing every item and counting only those wanted, since no branch here is predictable.
     """
-    twice, counted, batch = work.twice, work.counted, work.batch
+    meets, twice, counted, batch = work.meets, work.twice, work.counted, work.batch
     for word in range(len(cover)):
         cover[word], twice[word] = ~np.uint64(0), 0
-    for condition in kept:
-        meets = work.meets[condition]
+    for first in range(0, len(kept), 4):  # Four at a time, to save trips to memory.
+        a, b = meets[kept[first]], meets[_or_always(kept, first + 1)]
+        c, d = meets[_or_always(kept, first + 2)], meets[_or_always(kept, first + 3)]
         for word in range(len(cover)):
-            twice[word] |= ~cover[word] & ~meets[word]
-            cover[word] &= meets[word]
+            ab, cd = a[word] & b[word], c[word] & d[word]
+            at_most_one = (a[word] | b[word]) & (c[word] | d[word]) & (ab | cd)
+            twice[word] |= ~(at_most_one & (cover[word] | ab & cd))
+            cover[word] &= ab & cd
     if len(kept) == 1:  # The last condition is never dropped, and the padding would count as failing it.
         return
     new, words, entries = twice, 0, 0
@@ -173,14 +177,19 @@ def _count_near_misses(y: Bytes, mass: Floats, kept: Ints, cover: RowSets, work:
     for word in range(len(cover)):
         work.words[np.uint64(words)] = word
         words += new[word] != 0
-    for c in range(len(kept)):
-        meets = work.meets[kept[c]]
+    for place in range(len(kept)):
+        met = meets[kept[place]]
         for word in work.words[:words]:
-            bits, entry = new[np.uint64(word)] & ~meets[np.uint64(word)], np.uint64(entries)
-            batch[entry, 0], batch[entry, 1], batch[entry, 2] = word, bits, c
+            bits, entry = new[np.uint64(word)] & ~met[np.uint64(word)], np.uint64(entries)
+            batch[entry, 0], batch[entry, 1], batch[entry, 2] = word, bits, place
             entries += bits != 0
     for found in batch[:entries]:
         _add_rows(y, mass, found[0], np.uint64(found[1]), work.near[np.uint64(found[2])])
+
+
+@inlined
+def _or_always(kept: Ints, place: int) -> int:
+    return kept[place] if place < len(kept) else -1
 
 
 @inlined

@@ -1,7 +1,7 @@
 """C5.0 as a learner: one run of boosting is read at every number of trials."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from sequela.data.columns import Column
 from sequela.data.sample import Sample
 from sequela.fitting.branching.rows import code_rows, weighted_rows
 from sequela.fitting.c50.boosting import Voter, boost
-from sequela.fitting.c50.explaining import usage, voter_text
+from sequela.fitting.c50.explaining import columns_consulted, voter_text
 from sequela.fitting.c50.growth import Criterion
 from sequela.fitting.c50.levels import new_grouping
 from sequela.fitting.c50.pruning import new_pessimism
@@ -51,11 +51,22 @@ class C50(Learner):
         return setting["rules"]
 
     def fit(self, sample: Sample, setting: Setting, seed: int) -> Fitted:
-        [voters] = self._voters(sample, [setting])
-        return Fitted(_form(voters), usage(voters, weighted_rows(sample)))
+        sample = weighted_rows(sample)
+        rows, grower = code_rows(sample), self._grower(sample)
+        if setting["winnow"]:
+            grower = grower.changed(allowed=winnow(sample, rows, grower))
+        voters, consulted = [], []
+        for trial in boost(rows, grower, setting["trials"], setting["rules"]):
+            voters.append(trial.voter)
+            consulted.append(columns_consulted(trial, rows.x))
+            if len(voters) > SMALLEST_COMMITTEE:
+                consulted[0] |= consulted.pop()
+        voters = _committee(voters)
+        looked_at = np.any(consulted[: len(voters)], axis=0) & ~np.isnan(rows.x)
+        return Fitted(_form(voters), 100 * (rows.counts @ looked_at) / rows.counts.sum())
 
     def search(self, sample: Sample, settings: list[Setting], new_x: Floats, seed: int) -> Search:
-        committees = self._voters(sample, settings)
+        committees = self._committees(weighted_rows(sample), settings)
         cast = {voter: voter.ballots(new_x) for voter in {v for voters in committees for v in voters}}
 
         def predict(voters: list[Voter]) -> Floats:
@@ -73,21 +84,19 @@ class C50(Learner):
             return texts[0]
         return "\n\n".join(f"Trial {number}\n{text}" for number, text in enumerate(texts, 1))
 
-    def _voters(self, sample: Sample, settings: list[Setting]) -> list[list[Voter]]:
-        sample = weighted_rows(sample)
+    def _committees(self, sample: Sample, settings: list[Setting]) -> list[list[Voter]]:
         rows, grower = code_rows(sample), self._grower(sample)
         everything = grower.criterion.allowed
         winnowed = winnow(sample, rows, grower) if any(s["winnow"] for s in settings) else everything
         kinds = [(bool(s["rules"]), bool(s["winnow"] and not winnowed.all())) for s in settings]
+        longest = {
+            kind: trials for trials, kind in sorted(zip([s["trials"] for s in settings], kinds, strict=True))
+        }
         runs = {}
-        for rules, narrowed in set(kinds):
-            trials = max(
-                s["trials"] for s, kind in zip(settings, kinds, strict=True) if kind == (rules, narrowed)
-            )
-            criterion = grower.criterion._replace(allowed=winnowed if narrowed else everything)
-            runs[rules, narrowed] = boost(rows, replace(grower, criterion=criterion), trials, rules)
-        committees = (runs[kind][: s["trials"]] for s, kind in zip(settings, kinds, strict=True))
-        return [voters if len(voters) >= SMALLEST_COMMITTEE else voters[:1] for voters in committees]
+        for (rules, narrowed), trials in longest.items():
+            run = boost(rows, grower.changed(allowed=winnowed if narrowed else everything), trials, rules)
+            runs[rules, narrowed] = [trial.voter for trial in run]
+        return [_committee(runs[kind][: s["trials"]]) for s, kind in zip(settings, kinds, strict=True)]
 
     def _grower(self, sample: Sample) -> Grower:
         # From 1,000 rows to 2,000, the cost of naming a column takes over from C4.5's mean gain.
@@ -99,6 +108,10 @@ class C50(Learner):
             new_grouping(sample.codes.max(initial=0)),
             self.global_pruning,
         )
+
+
+def _committee(voters: list[Voter]) -> list[Voter]:
+    return voters if len(voters) >= SMALLEST_COMMITTEE else voters[:1]
 
 
 def _form(voters: list[Voter]) -> Form:

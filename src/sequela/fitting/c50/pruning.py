@@ -201,7 +201,7 @@ def _estimate_raised(
 
 @inlined
 def _spread_row(rows: Rows, nodes: Nodes, top: int, row: int, weight: float, work: Pruning) -> None:
-    """Add the weight of a row with blanks to each leaf that it might reach, by the branches' present weights."""
+    """Share a row with blanks among the leaves that it might reach, by the branches' present weights."""
     work.visits[0], work.visit_weights[0], pending = top, weight, 1
     while pending:
         pending -= 1

@@ -16,7 +16,7 @@ TIED = 1e-4
 
 def prune_globally(tree: DecisionTree) -> DecisionTree:
     """Cut the weakest links for as long as the training errors rise by less than their standard error."""
-    errors, splits = tree.values.min(axis=1), np.diff(tree.child_starts) > 0
+    errors, splits = np.minimum(*tree.values.T), np.diff(tree.child_starts) > 0
     made = errors[~splits].sum()
     budget = math.sqrt(made * (1 - made / tree.values[0].sum()))
     _cut_links(parents(tree), errors, tree.sizes, budget, splits, np.empty((3, len(errors))), splits.copy())

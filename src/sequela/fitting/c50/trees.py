@@ -1,6 +1,7 @@
 """One C5.0 tree from start to finish: grown, pruned from the leaves, then pruned as a whole."""
 
 from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -24,6 +25,9 @@ class Grower:
     grouping: Grouping
     global_pruning: bool
 
+    def changed(self, **criterion: Any) -> Self:
+        return replace(self, criterion=self.criterion._replace(**criterion))
+
     def unpruned(self, rows: Rows, members: Ints) -> DecisionTree:
         def grown(nodes: Nodes) -> DecisionTree:
             self._grow(rows, nodes, members)
@@ -34,7 +38,8 @@ class Grower:
     def pruned(self, rows: Rows, grown_on: Ints, pruned_on: Ints, *, regrow: bool) -> DecisionTree:
         def grown(nodes: Nodes) -> DecisionTree:
             growth = self._grow(rows, nodes, grown_on)
-            fill_root(rows, nodes, pruned_on)
+            if grown_on is not pruned_on:
+                fill_root(rows, nodes, pruned_on)
             pruning = new_pruning(nodes, regrow)
             while prune_until_regrowth(rows, nodes, self.pessimism, pruning):
                 grow(rows, nodes, self.criterion, growth)
@@ -58,5 +63,5 @@ def count_leaves(tree: DecisionTree) -> int:
 
 
 def smoothed(tree: DecisionTree) -> SmoothedTree:
-    weights = tree.values.sum(axis=1)
+    weights = np.add(*tree.values.T)
     return SmoothedTree(replace(tree, values=np.column_stack([tree.values[:, 1] / weights, weights])))

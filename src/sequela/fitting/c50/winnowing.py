@@ -16,13 +16,13 @@ def winnow(sample: Sample, rows: Rows, grower: Grower) -> Bools:
     in_first = _first_half(sample)
     trial, test = np.flatnonzero(in_first), np.flatnonzero(~in_first)
     min_cases = max(grower.criterion.min_cases / 2, 2.0)
-    criterion = grower.criterion._replace(min_cases=min_cases, mean_gain_share=0.0, choice_cost_share=0.0)
-    grower = replace(grower, criterion=criterion, global_pruning=False)
+    grower = grower.changed(min_cases=min_cases, mean_gain_share=0.0, choice_cost_share=0.0)
+    grower = replace(grower, global_pruning=False)
 
     def errors(tree: DecisionTree, x: Floats) -> float:
         return round(rows.mass[test] @ ((smoothed(tree).ballots(x) > 0) != rows.y[test]), 6)
 
-    tree, x = grower.pruned(rows, trial, trial, regrow=False), sample.x[test]
+    tree, x = grower.pruned(rows, trial, trial, regrow=True), sample.x[test]
     usual = errors(tree, x)
     columns = np.arange(x.shape[1])
     harmful = np.zeros(len(columns), dtype=bool)
@@ -30,8 +30,8 @@ def winnow(sample: Sample, rows: Rows, grower: Grower) -> Bools:
         harmful[j] = errors(tree, np.where(columns == j, np.nan, x)) < usual
     used = np.isin(columns, grower.unpruned(rows, trial).questions.columns)
     if harmful.any():
-        without = replace(grower, criterion=criterion._replace(allowed=~harmful))
-        if errors(without.pruned(rows, trial, trial, regrow=False), x) <= usual:
+        without = grower.changed(allowed=~harmful)
+        if errors(without.pruned(rows, trial, trial, regrow=True), x) <= usual:
             return used & ~harmful
     return used
 

@@ -13,7 +13,7 @@ from sequela.model.forms.decision_tree import DecisionTree
 
 def complexities(tree: DecisionTree, cp: float) -> Floats:
     """For each node of a tree of class weights, the cp from which it is a leaf; 0 if it is one at this cp."""
-    errors = tree.values.min(axis=1)
+    errors = np.minimum(*tree.values.T)
     shares, critical = errors / (errors[0] or 1), np.zeros(len(errors))
     # A cp that was read from the critical values prunes its own node, whatever the rounding.
     limit = cp * (1 + 1e-9) + 1e-12

@@ -7,8 +7,20 @@ import numpy as np
 from sequela.core.arrays import Bytes, Floats, Ints
 from sequela.core.compiled import bare_kernel, inlined
 from sequela.fitting.branching.nodes import (
-    QUESTIONS, WAITING, Nodes, add_question, answer_for, children, deal, errors_of, held, next_waiting,
-    route_span, split, wait, weight_of,
+    QUESTIONS,
+    WAITING,
+    Nodes,
+    add_question,
+    answer_for,
+    children,
+    deal,
+    errors_of,
+    held,
+    next_waiting,
+    route_span,
+    split,
+    wait,
+    weight_of,
 )  # fmt: skip
 from sequela.fitting.branching.rows import Rows, Table, cell_span, order_by_event_rate, tabulate
 from sequela.model.forms.questions import Indices

@@ -51,7 +51,7 @@ class CART(Learner):
     max_surrogates: int = 5
 
     def settings(self, sample: Sample, count: int, rng: np.random.Generator) -> list[Setting]:
-        critical = np.unique(complexities(self._grow(sample, 0.0).tree, 0.0))
+        critical = np.unique(complexities(self._grow(sample, 0.0).tree, 0.0).round(13))
         return [{"cp": float(cp)} for cp in rng.choice(critical, count)]
 
     def fit(self, sample: Sample, setting: Setting, seed: int) -> Fitted:

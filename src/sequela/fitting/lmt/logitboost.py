@@ -170,7 +170,7 @@ def _working_response(block: Floats32, length: int) -> tuple[np.float32, np.floa
 
 @vector_kernel
 def _add_up(block: Floats32, length: int, first: int, sums: Floats32) -> None:
-    """Twelve running sums fill the processor's registers. Lines past the last column are summed and ignored."""
+    """Twelve running sums fill the processor's registers. Lines past the last column go unread."""
     weights, residuals = block[_line(WEIGHT, length)], block[_line(RESIDUAL, length)]
     line = FIRST_COLUMN + first
     a, b = block[_line(line, length)], block[_line(line + 1, length)]

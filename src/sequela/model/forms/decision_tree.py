@@ -36,10 +36,13 @@ class DecisionTree(Form):
         return range(self.child_starts[node], self.child_starts[node + 1])
 
     def __call__(self, x: Floats) -> Floats:
+        return self.values_from(self.reached(x), x)
+
+    def values_from(self, reached: Ints, x: Floats) -> Floats:
         out = np.zeros((len(x), self.values.shape[1]))
         waiting, shares = np.empty_like(self.defaults), np.empty_like(self.sizes)
         _finish_descent(
-            x, self.reached(x), self.child_starts, self.question_starts, *self.questions.arrays,
+            x, reached, self.child_starts, self.question_starts, *self.questions.arrays,
             self.defaults, self.values, self.sizes, waiting, shares, out,
         )  # fmt: skip
         return out

@@ -59,8 +59,14 @@ def require_spans(starts: Ints, spans: int, first: int, stop: int, what: str) ->
 
 
 @inlined
+def position_of(value: float, cut: float) -> float:
+    """Which of a question's routes a value takes; NaN for a blank."""
+    # Arithmetic, because the processor cannot foresee which questions are about categories.
+    return (value > cut) + value * np.isnan(cut)
+
+
+@inlined
 def answer(value: float, cut: float, routes: Ints, start: int, stop: int) -> int:
     """The route that a question with routes[start:stop] gives to a value."""
-    # Arithmetic, because the processor cannot foresee which questions are about categories.
-    position = (value > cut) + value * np.isnan(cut)
+    position = position_of(value, cut)
     return routes[np.uint64(start + int(position))] if 0 <= position < stop - start else UNPLACED

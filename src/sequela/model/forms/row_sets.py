@@ -6,10 +6,11 @@ from numpy.typing import NDArray
 
 from sequela.core.arrays import Floats, Ints
 from sequela.core.compiled import bare_kernel
-from sequela.model.forms.questions import Indices, Questions, answer
+from sequela.model.forms.questions import Indices, Questions, answer, position_of
 
 RowSets = NDArray[np.uint64]
 HOLDS = 0
+FEW_ROUTES = 62
 
 
 def rows_meeting(by_column: Floats, conditions: Questions) -> RowSets:
@@ -23,12 +24,15 @@ def rows_meeting(by_column: Floats, conditions: Questions) -> RowSets:
 def _fill(by_column: Floats, columns: Ints, cuts: Floats, starts: Ints, routes: Ints, sets: RowSets) -> None:
     for c in range(len(sets)):
         cut, own = cuts[c], routes[starts[c] : starts[c + 1]]
+        holding = 0
+        for position in range(min(len(own), FEW_ROUTES)):
+            holding |= np.int64(own[position] == HOLDS) << position
         for word in range(sets.shape[1]):
             values, bits = by_column[columns[c], 64 * word : 64 * word + 64], 0
-            if len(own) == 2 and not np.isnan(cut):  # The same answers, in a loop that vectorises.
-                low, high = own[0] == HOLDS, own[1] == HOLDS
+            if len(own) < FEW_ROUTES:  # The same answers, in a loop that vectorises.
                 for i in range(len(values)):
-                    bits |= np.int64(low & (values[i] <= cut) | high & (values[i] > cut)) << i
+                    place = position_of(values[i], cut)
+                    bits |= (holding >> np.int32(place if 0 <= place < FEW_ROUTES else FEW_ROUTES) & 1) << i
             else:
                 for i in range(len(values)):
                     bits |= np.int64(answer(values[i], cut, own, 0, len(own)) == HOLDS) << i

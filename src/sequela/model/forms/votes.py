@@ -30,8 +30,11 @@ class SmoothedTree(Form):
         return ((share * weight + self.tree.values[0, 0]) / (weight + 1))[:, None]
 
     def ballots(self, x: Floats) -> Floats:
-        risks = self(x)[:, 0]
-        return np.where(risks > 0.5, risks, risks - 1)
+        return self.ballots_from(self.tree.reached(x), x)
+
+    def ballots_from(self, reached: Ints, x: Floats) -> Floats:
+        risks = self.smooth(self.tree.values_from(reached, x))[:, 0]
+        return risks - (risks <= 0.5)
 
     def width(self, inputs: int) -> int:
         require(self.tree.width(inputs) == 2, "a smoothed tree's values")
