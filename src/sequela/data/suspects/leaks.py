@@ -152,7 +152,7 @@ class LeakScreen:
 
 def _purity(rate: float) -> float:
     """The share of cases that counts as "all but a few slips", which must be far above the overall rate."""
-    return 1 - 0.03 * (1 - rate)
+    return 1 - min(0.03, (1 - rate) / 10)
 
 
 def _auc(hits: Floats, rows: Ints, is_category: bool) -> float:
