@@ -1,4 +1,4 @@
-"""A whole run of one recipe on every cohort that it suits: the stack, the regression and the best single model.
+"""A whole run of a recipe on every cohort that it suits, beside regression and the best single model.
 
     python -m benchmarks.every_cohort COHORTS --recipe stacknet [--baselines DIR] [--survivors CSV]
 

@@ -1,6 +1,6 @@
 """The whole second-cancer search.
 
-python -m benchmarks.pruned_stack search REGISTRY_CSV TRUTH_CSV   CPU beside caret's, and AUC beside the truth's
+python -m benchmarks.pruned_stack search REGISTRY_CSV TRUTH_CSV   CPU beside caret's, AUC beside the truth's
 python -m benchmarks.pruned_stack estimate REGISTRY_CSV           a real caret search beside its estimate
 python -m benchmarks.pruned_stack race COHORTS                    the default search beside the exhaustive one
 """

@@ -44,7 +44,7 @@ class MARSClassifier(SingleClassifier):
 
 
 class CARTClassifier(SingleClassifier):
-    """A Gini tree with surrogate splits, in which each split must save the share `cp` of the root's errors."""
+    """A Gini tree with surrogates, in which each split must save the share `cp` of the root's errors."""
 
     _learner = CART
 

@@ -31,7 +31,7 @@ def test_help_imports_no_numerical_library():
 
 
 def test_a_data_file_runs_without_a_study_file_and_its_model_predicts(capfd):
-    assert main(["run", "data.csv", "--outcome", "relapse", "--event", "yes"]) == 0
+    assert main(["run", "data.csv", "--outcome", "relapse", "--event", "yes", "--id", "patient"]) == 0
     assert "relapse:" in capfd.readouterr().out
     assert main(["predict", "results", "data.csv"]) == 0
 

@@ -89,6 +89,5 @@ def test_an_exported_model_passes_its_self_test_and_its_card_has_the_formula(fin
     assert expected.notna().all(axis=None)
     found = sequela.predict(tmp_path, tmp_path / "self-test.csv").drop(columns="notes")
     assert_frame_equal(found, expected, check_dtype=False)
-    assert (tmp_path / "model-card.html").read_text(encoding="utf-8").count(
-        "Coefficients of the regression"
-    ) == 3
+    card = (tmp_path / "model-card.html").read_text(encoding="utf-8")
+    assert card.count(">Coefficients of the regression") == 3

@@ -161,6 +161,8 @@ class Document:
     subtitle: str
     notes: list[str]
     chapters: list[Chapter]
+    has_files: bool = True
+    """Whether each table and figure is also written beside the page."""
 
 
 def sections(contents: Iterable[tuple[str, Iterable[Block]]]) -> list[Section]:

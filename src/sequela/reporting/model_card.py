@@ -1,11 +1,22 @@
 """The page that travels with a shared model: what it is for, how well it did, and its limits."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import replace
 
 from sequela.data.columns import Column
 from sequela.model.model import Model
-from sequela.reporting.document import Blocks, Chapter, Document, Items, Paragraph, Table, row, sections
+from sequela.reporting.document import (
+    Block,
+    Blocks,
+    Chapter,
+    Document,
+    Items,
+    Paragraph,
+    Table,
+    row,
+    sections,
+)
 from sequela.reporting.facts import Results
 from sequela.reporting.markup import render
 from sequela.reporting.numbers import exact
@@ -39,7 +50,7 @@ def model_card(model: Model) -> str:
     results: Results | None = json.loads(model.account) if model.account else None
     outcomes = views(results) if results else []
     opening = {"Intended use": _intended_use(model, outcomes), "Inputs": _inputs(model.columns)}
-    closing = {
+    closing: dict[str, Iterable[Block]] = {
         "Limits": [Items(LIMITS)],
         "Self-test": [Paragraph(SELF_TEST)],
         "Provenance": provenance(results["provenance"]) if results else [],
@@ -52,7 +63,9 @@ def model_card(model: Model) -> str:
     subtitle = listed(outcome.name for outcome in model.outcomes)
     return render(
         "report.html",
-        document=Document("Model card", subtitle, results["notes"] if results else [], chapters),
+        document=Document(
+            "Model card", subtitle, results["notes"] if results else [], chapters, has_files=False
+        ),
     )
 
 
@@ -86,7 +99,7 @@ def _inputs(columns: list[Column]) -> Blocks:
 
 
 def _outcome_chapter(number: int, view: View, role: str) -> Chapter:
-    contents = {
+    contents: dict[str, Iterable[Block]] = {
         "Verdict": [verdict(view)],
         "Validated performance": view.at_each_horizon(
             lambda view, at: iter(
