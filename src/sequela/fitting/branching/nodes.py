@@ -201,7 +201,7 @@ def deal(rows: Rows, nodes: Nodes, node: int) -> None:
         nodes.classes[child, 0] = nodes.classes[child, 1] = nodes.sizes[child] = 0.0
         _append(rows, nodes, node, child, child - nodes.first_child[node], 1.0)
         if any_spread and weight_of(nodes, child) > 0:
-            _append(rows, nodes, node, child, np.int64(SPREAD), weight_of(nodes, child) / placed)
+            _append(rows, nodes, node, child, SPREAD, weight_of(nodes, child) / placed)
         free = nodes.stop[child]
     for child in children(nodes, node):
         nodes.free[child] = free

@@ -44,10 +44,10 @@ def fuse_leaves(tree: DecisionTree, into: Ints) -> DecisionTree:
     Branches that are then empty are removed, so that a row with one of their levels stays at the parent.
     """
     nodes = len(into)
-    sizes = np.bincount(into, tree.sizes, nodes)
+    sizes = np.bincount(into, tree.sizes, nodes).astype(float)
     kept = sizes > 0
     place = kept.cumsum() - 1
-    child_starts = np.append(1, over_children(tree, kept * 1.0)[kept]).cumsum().astype(np.int64)
+    child_starts = np.append(1, over_children(tree, kept.astype(float))[kept]).cumsum().astype(np.int64)
     owners = np.arange(nodes).repeat(np.diff(tree.question_starts)).repeat(np.diff(tree.questions.starts))
     routes = tree.questions.routes
     targets = into[tree.child_starts[owners] + np.maximum(routes, 0)]
@@ -58,6 +58,6 @@ def fuse_leaves(tree: DecisionTree, into: Ints) -> DecisionTree:
         tree.question_starts[np.append(kept, True)],
         replace(tree.questions, routes=np.where(routes < 0, routes, new_routes)),
         tree.defaults[kept],
-        values[kept],
+        values[kept].astype(float),
         sizes[kept],
     )

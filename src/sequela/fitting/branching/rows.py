@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from sequela.core.arrays import Bools, Bytes, Floats, Ints
@@ -12,6 +11,7 @@ from sequela.core.errors import LearnerError
 from sequela.data.sample import Sample
 from sequela.fitting.ranks import rank_columns
 from sequela.model.forms.questions import Indices
+from sequela.model.forms.row_sets import lowest_member
 
 SLOTS_SCANNED_PER_ROW = 3
 
@@ -34,6 +34,9 @@ class Rows(NamedTuple):
     mass: Floats
     """Count × weight, the weights having mean 1."""
 
+    def class_weights(self) -> Floats:
+        return np.bincount(self.y, self.mass, 2).astype(float)
+
 
 def weighted_rows(sample: Sample) -> Sample:
     """The sample less its rows of weight zero, which take no part in a tree, even in its size limits."""
@@ -49,7 +52,7 @@ def code_rows(sample: Sample) -> Rows:
     has_other = ranked.ranks.max(axis=1) == sample.codes - 1
     counts = sample.counts.astype(float)
     return Rows(
-        np.require(sample.x, requirements="CW"),  # A read-only array would compile every kernel again.
+        np.require(sample.x, requirements=["C", "W"]),  # Read-only rows would compile each kernel again.
         np.array(sample.x.T, order="C"),
         slots,
         slot_starts,
@@ -114,7 +117,7 @@ def tabulate(rows: Rows, members: Indices, shares: Floats, labels: Bytes, mass: 
             for word in range(blank >> 6, ((stop - 1) >> 6) + 1):
                 bits, occupied[word] = occupied[word], 0
                 while bits:
-                    slot = 64 * word + np.int64(trailing_zeros(bits))
+                    slot = int(np.int64(lowest_member(word, bits)))
                     size = _move(tally, slot, rows.slot_values, table.cells, table.values, size)
                     bits &= bits - np.uint64(1)
         table.starts[j + 1] = size

@@ -71,4 +71,4 @@ def _reweight(weights: Floats, counts: Floats, wrong: Bools) -> tuple[Floats, fl
     to_mean_one = (counts @ active) / total
     shrinkage = to_mean_one * (1 - moved / (total - missed))
     raised = to_mean_one * (weights + moved / (counts @ wrong))
-    return np.where(wrong, raised, shrinkage * weights).clip(LEAST_WEIGHT) * active, shrinkage
+    return np.where(wrong, raised, shrinkage * weights).clip(LEAST_WEIGHT) * active, float(shrinkage)

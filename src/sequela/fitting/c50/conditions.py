@@ -45,7 +45,7 @@ def distinct(conditions: Questions) -> tuple[Questions, Ints]:
     return conditions.take(order[is_new]), which
 
 
-def log2_factorial(count: Floats) -> Floats:
+def log2_factorial(count: Floats | Ints) -> Floats:
     return gammaln(count + 1) / np.log(2)
 
 

@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from sequela.core.arrays import Bytes, Floats, Ints
 from sequela.core.compiled import bare_kernel, inlined
@@ -14,7 +13,7 @@ from sequela.fitting.branching.rows import Rows
 from sequela.fitting.c50.conditions import random_keys
 from sequela.fitting.c50.selection import THEORY_WEIGHT
 from sequela.model.forms.decision_tree import DecisionTree
-from sequela.model.forms.row_sets import RowSets
+from sequela.model.forms.row_sets import RowSets, lowest_member
 
 LEAST_LIFT = 0.95
 LEAST_COVER = 0.99
@@ -22,7 +21,7 @@ ROUNDING = 1e-9
 
 
 class Candidates(NamedTuple):
-    """One for each branch. Those that fail or repeat another have no conditions."""
+    """At first one for each branch, where those that fail or repeat another have no conditions."""
 
     lengths: Ints
     conditions: Ints
@@ -31,6 +30,9 @@ class Candidates(NamedTuple):
     covered: Floats
     """candidates × 2: the weight of each class among the rows covered."""
     covers: RowSets
+
+    def passed(self) -> "Candidates":
+        return Candidates._make(part[self.lengths > 0] for part in self)
 
 
 class _Work(NamedTuple):
@@ -69,7 +71,7 @@ def candidate_rules(
     work = _Work(
         meets=np.vstack([meets, ~np.zeros(words, dtype=np.uint64)]),
         costs=costs,
-        totals=np.bincount(rows.y, rows.mass, 2),
+        totals=rows.class_weights(),
         near=np.empty((depth, 2)),
         twice=np.empty(words, dtype=np.uint64),
         counted=np.empty(words, dtype=np.uint64),
@@ -79,7 +81,7 @@ def candidate_rules(
         seen=np.zeros(1 << (count * depth).bit_length(), dtype=np.int64),
     )
     _generalise(rows.y, rows.mass, above, leading_in, work, found)
-    return found
+    return found.passed()
 
 
 @bare_kernel
@@ -196,7 +198,7 @@ def _or_always(kept: Ints, place: int) -> int:
 def _add_rows(y: Bytes, mass: Floats, word: int, bits: np.uint64, weights: Floats) -> None:
     both = yes = 0.0
     while bits:
-        row = np.uint64(64 * word) + trailing_zeros(bits)
+        row = lowest_member(word, bits)
         both, yes = both + mass[row], yes + mass[row] * y[row]
         bits &= bits - np.uint64(1)
     weights[0], weights[1] = weights[0] + (both - yes), weights[1] + yes

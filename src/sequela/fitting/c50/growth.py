@@ -80,7 +80,7 @@ def grow(rows: Rows, nodes: Nodes, criterion: Criterion, work: Growth) -> None:
         if column >= 0:
             groups = work.groups[cell_span(work.table, column)]
             question, branches = ask(rows, nodes, work.table, column, work.cuts[column], groups)
-            split(rows, nodes, node, question, branches, np.int64(SPREAD))
+            split(rows, nodes, node, question, branches, SPREAD)
     for node in range(nodes.used[NODES] - 1, oldest - 1, -1):
         below = 0.0
         for child in children(nodes, node):

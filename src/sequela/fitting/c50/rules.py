@@ -29,14 +29,13 @@ def form_rules(rows: Rows, tree: DecisionTree, criterion: Criterion) -> tuple[Ru
     rows = rows._replace(by_column=rows.by_column.take(order, axis=1), y=rows.y[order], mass=rows.mass[order])
     conditions, leading_in = distinct(branch_conditions(tree))
     meets, costs = rows_meeting(rows.by_column, conditions), condition_costs(conditions, *pricing)
-    found = candidate_rules(rows, tree, leading_in, meets, costs)
-    lengths, paths, classes, covered, covers = (part[found.lengths > 0] for part in found)
+    lengths, paths, classes, covered, covers = candidate_rules(rows, tree, leading_in, meets, costs)
 
     coverage, numbers = list_coverage(covers, len(order)), np.arange(len(lengths))
     from_the_root = paths[:, ::-1][np.arange(paths.shape[1])[::-1] < lengths[:, None]]
     conditions = trim_levels(rows, conditions.take(from_the_root), numbers.repeat(lengths), coverage)
     starts, sizes = np.append(0, lengths.cumsum()), covered.sum(axis=1)
-    bits = np.add.reduceat(condition_costs(conditions, *pricing), starts[:-1]) - log2_factorial(lengths - 1.0)
+    bits = np.add.reduceat(condition_costs(conditions, *pricing), starts[:-1]) - log2_factorial(lengths - 1)
     votes = (1000 * (covered[numbers, classes] + 1) / (sizes + 2) + 0.5).astype(np.int64).clip(1)
     tree_errors = tree.values[np.diff(tree.child_starts) == 0].min(axis=1).sum()
     chosen = numbers[
@@ -57,4 +56,4 @@ def _default_class(rows: Rows, covered: Indices) -> int:
     uncovered = rows.mass.copy()
     uncovered[covered] = 0
     left = (np.bincount(rows.y, uncovered, 2) + 1) / (uncovered.sum() + 2)
-    return int((left + np.bincount(rows.y, rows.mass, 2) / rows.mass.sum()).argmax())
+    return int((left + rows.class_weights() / rows.mass.sum()).argmax())

@@ -65,7 +65,7 @@ def choose_rules(
     election = _Election(
         rows.y, rows.mass, votes, chosen, votes.copy(), balances, voters, np.zeros(len(votes))
     )
-    for target, total in enumerate(np.bincount(rows.y, rows.mass, 2)):
+    for target, total in enumerate(rows.class_weights()):
         own = np.flatnonzero((votes > 0) == target)
         order = own[np.argsort(-np.abs(votes[own]), kind="stable")]
         _cover_class(coverage, election, order, total, min_cases, np.zeros(len(rows.y), dtype=bool))
@@ -122,12 +122,12 @@ def _climb(coverage: Coverage, election: _Election, bits: Floats, bits_per_error
         count, theory, last = count + step, theory + step * bits[best], best
         own = coverage.rows[coverage.row_starts[best] : coverage.row_starts[best + 1]]
         for row in own:
-            _credit(coverage, election, np.int64(row), -election.mass[row])
+            _credit(coverage, election, row, -election.mass[row])
             election.balances[row] += election.shifts[best]
             election.voters[row] += step
         _switch(election, best)
         for row in own:
-            _credit(coverage, election, np.int64(row), election.mass[row])
+            _credit(coverage, election, row, election.mass[row])
 
 
 @inlined

@@ -78,7 +78,7 @@ def grow(rows: Rows, nodes: Nodes, limits: Limits, work: Workspace) -> None:
             known = work.weighed.known[column, 0] + work.weighed.known[column, 1]
             if known < weight_of(nodes, node) * (1 - ROUNDING):
                 majority = _add_surrogates(rows, nodes, node, question, work, limits.max_surrogates)
-            split(rows, nodes, node, question, np.int64(2), majority)
+            split(rows, nodes, node, question, 2, majority)
             for child in children(nodes, node):
                 work.depths[child] = work.depths[node] + 1
 
@@ -86,7 +86,7 @@ def grow(rows: Rows, nodes: Nodes, limits: Limits, work: Workspace) -> None:
 @bare_kernel
 def add_all_surrogates(rows: Rows, nodes: Nodes, limits: Limits, work: Workspace) -> None:
     """Pass the rows down the tree again, and give every split its surrogates and its heavier branch."""
-    wait(nodes, np.int64(0))
+    wait(nodes, 0)
     while nodes.used[WAITING]:
         node = next_waiting(nodes)
         if not nodes.branches[node]:

@@ -71,7 +71,7 @@ class CART(Learner):
         rows = code_rows(sample)
         size, columns = sample.x.shape
         has_weights = bool(np.ptp(sample.weights))
-        root_errors = np.bincount(rows.y, rows.mass, 2).min()
+        root_errors = rows.class_weights().min()
         options = map(int, (self.min_split, self.min_bucket, self.max_depth, self.max_surrogates))
         limits = Limits._make((*options, float(cp * root_errors)))
 

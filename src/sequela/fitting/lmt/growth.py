@@ -64,7 +64,7 @@ def _grow(
         column = _choose(gains, ratios, MEAN_GAIN_SLACK * weight_of(nodes, node))
         if column >= 0:
             question, branches = ask(rows, nodes, table, column, cuts[column], own_branches)
-            split(rows, nodes, node, question, branches, np.int64(STAY))
+            split(rows, nodes, node, question, branches, STAY)
 
 
 @bare_kernel

@@ -115,9 +115,8 @@ def _load_columns(x: Floats32, start: int, stop: int, length: int, scratch: Scra
     columns = 0
     for j in range(len(x)):
         scratch.varying[columns], scratch.centres[columns] = j, x[j, start]
-        columns += (
-            _load(x[j, start:stop], x[j, start], scratch.block[_line(FIRST_COLUMN + columns, length)]) > 0
-        )
+        line = scratch.block[_line(FIRST_COLUMN + columns, length)]
+        columns += int(_load(x[j, start:stop], x[j, start], line) > 0)
     return columns
 
 
@@ -191,7 +190,7 @@ def _add_up(block: Floats32, length: int, first: int, sums: Floats32) -> None:
 def _misclassified(logits: Floats32, signs: Floats32, mass: Floats32) -> float:
     errors = 0.0
     for r in range(len(logits)):
-        errors += mass[r] if (logits[r] > 0) != (signs[r] > 0) else f32(0)
+        errors += mass[r] * ((logits[r] > 0) != (signs[r] > 0))
     return errors
 
 

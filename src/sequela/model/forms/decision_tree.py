@@ -102,7 +102,7 @@ def advance(
             for k in range(count):
                 moving[still] = moving[k]
                 still += goes_on[k]
-            count = np.int64(still)
+            count = int(np.int64(still))
 
 
 @bare_kernel

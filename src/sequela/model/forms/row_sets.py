@@ -5,12 +5,17 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from sequela.core.arrays import Floats, Ints
-from sequela.core.compiled import bare_kernel
+from sequela.core.compiled import bare_kernel, inlined
 from sequela.model.forms.questions import Indices, Questions, answer, position_of
 
 RowSets = NDArray[np.uint64]
 HOLDS = 0
 FEW_ROUTES = 62
+
+
+@inlined
+def lowest_member(word: int, bits: np.uint64) -> np.uint64:
+    return np.uint64(64 * word) + trailing_zeros(bits)  # type: ignore[call-arg]
 
 
 def rows_meeting(by_column: Floats, conditions: Questions) -> RowSets:
@@ -26,16 +31,17 @@ def _fill(by_column: Floats, columns: Ints, cuts: Floats, starts: Ints, routes: 
         cut, own = cuts[c], routes[starts[c] : starts[c + 1]]
         holding = 0
         for position in range(min(len(own), FEW_ROUTES)):
-            holding |= np.int64(own[position] == HOLDS) << position
+            holding |= int(own[position] == HOLDS) << position
         for word in range(sets.shape[1]):
             values, bits = by_column[columns[c], 64 * word : 64 * word + 64], 0
             if len(own) < FEW_ROUTES:  # The same answers, in a loop that vectorises.
                 for i in range(len(values)):
                     place = position_of(values[i], cut)
-                    bits |= (holding >> np.int32(place if 0 <= place < FEW_ROUTES else FEW_ROUTES) & 1) << i
+                    shift = int(np.int32(place if 0 <= place < FEW_ROUTES else FEW_ROUTES))
+                    bits |= (holding >> shift & 1) << i
             else:
                 for i in range(len(values)):
-                    bits |= np.int64(answer(values[i], cut, own, 0, len(own)) == HOLDS) << i
+                    bits |= int(answer(values[i], cut, own, 0, len(own)) == HOLDS) << i
             sets[c, word] = bits
 
 
@@ -54,5 +60,5 @@ def _list(sets: RowSets, rows: Indices) -> None:
         for word in range(len(one)):
             bits = one[word]
             while bits:
-                rows[found] = 64 * word + np.int64(trailing_zeros(bits))
+                rows[found] = lowest_member(word, bits)
                 found, bits = found + 1, bits & (bits - np.uint64(1))

@@ -97,7 +97,7 @@ class RuleSet(Form):
     def ballots_from(self, firing: Firing, rows: int) -> Floats:
         winners, means, narrowest = self._poll(firing, rows)
         confidence = np.maximum(means, narrowest)[np.arange(rows), winners]
-        return (2 * winners - 1) * np.where(confidence > 0, confidence, 0.5)
+        return np.where(winners, 1.0, -1.0) * np.where(confidence > 0, confidence, 0.5)
 
     def width(self, inputs: int) -> int:
         require(
