@@ -38,7 +38,9 @@ class Likelihood:
 
     @property
     def null_score(self) -> float:
-        return float(logit(np.array(self.mean))) if self.is_risk else self.mean
+        """The best constant; for rows of one class, that with half a row of the other."""
+        half_a_row = 0.5 / (len(self.y) + 1) if self.is_constant else 0
+        return float(logit(np.clip(self.mean, half_a_row, 1 - half_a_row))) if self.is_risk else self.mean
 
     @property
     def link(self) -> Chain:

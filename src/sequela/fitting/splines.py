@@ -13,12 +13,13 @@ from sequela.model.forms.linear import Linear
 
 MOST_CURVES = 300
 ROWS_FOR_KNOTS = 20_000
+TAILS = np.array([0.003, 0.02])
 
 
 def spline_basis(sample: Sample) -> Basis:
-    """The linear basis, followed by cosines of each number's rank that shrink as they get more wavy.
+    """The linear basis, followed by cosines of each number that shrink as they get more wavy.
 
-    The first cosine is a rank transform, which suits a skewed measurement. Each is drawn in straight lines
+    The first is a cosine of the rank, which suits a skewed measurement. Each is drawn in straight lines
     between knots at rounded inner quantiles, and is flat beyond them. A very wide table gets no curves.
     """
     linear = linear_basis(sample)
@@ -27,7 +28,7 @@ def spline_basis(sample: Sample) -> Basis:
     if not waves:
         return linear
     rows = evenly_spaced(sample.x, ROWS_FOR_KNOTS)
-    shares = np.concatenate([[0.01], np.linspace(0, 1, 2 * waves + 1)[1:-1], [0.99]])
+    shares = np.concatenate([TAILS, np.linspace(0, 1, 2 * waves + 1)[1:-1], 1 - TAILS])
     quantiles = linear.form(inner_quantiles(rows, shares))
     x = linear.form.predict(rows)
     knots = {j: np.unique(quantiles[:, j]) for j in numbers.tolist()}
@@ -51,6 +52,8 @@ def _cosines(values: Floats, knots: Floats, waves: int) -> Floats:
     ordered = np.sort(values)
     ranks = (np.searchsorted(ordered, knots) + np.searchsorted(ordered, knots, "right")) / (2 * len(values))
     orders = np.arange(1, waves + 1)
-    heights = -np.sqrt(2) * np.cos(np.pi * np.outer(ranks, orders)) / orders
+    # Ranks alone would squeeze the tails, where a vital sign says most; and a whole cosine ends flat.
+    positions = 0.1 + 0.4 * (ranks + (knots - knots[0]) / (knots[-1] - knots[0]))
+    heights = -np.sqrt(2) * np.cos(np.pi * np.column_stack([ranks, np.outer(positions, orders[1:])])) / orders
     slopes = np.diff(heights, axis=0) / np.diff(knots)[:, None]
     return np.diff(slopes, axis=0, prepend=0, append=0)

@@ -7,18 +7,14 @@ import numpy as np
 
 from sequela.core.arrays import Floats, Ints
 from sequela.core.errors import InputError
-from sequela.data.folds import stratified_folds
 from sequela.data.outcomes import TimeToEvent
 from sequela.data.sample import Sample
 from sequela.fitting.bases import Basis
 from sequela.fitting.bayesian.additive import AdditiveFit
 from sequela.fitting.preparation import keep
-from sequela.model.forms.form import Form
-from sequela.runner.runner import Runner
 
 MOST_ROWS = 50_000
 SWEEPS = 160
-FOLDS = 5
 
 
 def forced_columns(sample: Sample, always_keep: Sequence[str], most: int | None) -> Ints:
@@ -55,15 +51,3 @@ def strongest_columns(
         staying = count + (spare // 2 if spare < 8 else min(spare // 3, 50))
         columns = np.sort(columns[np.argsort(-strengths, kind="stable")[:staying]])
     return columns
-
-
-def held_out_with_choice(sample: Sample, fit: Callable[[Sample, Runner], Form], runner: Runner) -> Floats:
-    """Out-of-fold predictions of a procedure that chooses its predictors afresh in each fold.
-
-    Predictors chosen on all rows would flatter any later cross-validation, most of all in a wide table.
-    """
-    held_out = np.empty(sample.outcome.weights.shape)
-    for number, fold in enumerate(stratified_folds(sample, FOLDS, runner.rng("folds"))):
-        form = fit(sample.take(fold.train), runner.scope(f"fold {number}", 1 / FOLDS))
-        held_out[fold.held_out] = form.predict(sample.x[fold.held_out])
-    return held_out

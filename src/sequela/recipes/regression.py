@@ -7,6 +7,7 @@ from sequela.fitting.bases import linear_basis
 from sequela.fitting.likelihood import Likelihood
 from sequela.fitting.penalised import PenalisedRegression
 from sequela.model.forms.form import chain
+from sequela.recipes.cox_regression import fit_cox_regression
 from sequela.recipes.formula import predictors_of, write_formula
 from sequela.recipes.recipe import SimpleModel
 from sequela.runner.runner import Runner
@@ -19,8 +20,6 @@ PENALTIES = 32
 def fit_regression(sample: Sample, runner: Runner, *, ridge_only: bool = False) -> SimpleModel:
     """Ridge or elastic net, whichever penalty does best on inner folds; for time to event, Cox regression."""
     if sample.outcome.kind == "time":
-        from sequela.recipes.cox_regression import fit_cox_regression
-
         return fit_cox_regression(sample, runner)
     basis = linear_basis(sample)
     learner = PenalisedRegression(basis, (0.0,)) if ridge_only else PenalisedRegression(basis)

@@ -10,7 +10,7 @@ from sequela.data.sample import Sample
 from sequela.fitting.bases import linear_basis
 from sequela.fitting.preparation import keep
 from sequela.model.forms.form import chain
-from sequela.recipes.choice import effects, forced_columns, held_out_with_choice, strongest_columns
+from sequela.recipes.choice import effects, forced_columns, strongest_columns
 from sequela.recipes.recipe import SimpleModel
 from sequela.recipes.regression import fit_regression
 from sequela.runner.runner import Runner
@@ -21,8 +21,6 @@ MOST_CHOSEN = 10
 RANKED = 30
 # One dominant predictor puts the knee at 2, however much the next few add.
 LEAST_EXPLAINED = 0.9
-# With this many rows for each candidate predictor, choosing among them hardly flatters the residuals.
-AMPLE_ROWS = 50
 
 
 def fit_short_model(
@@ -30,18 +28,11 @@ def fit_short_model(
 ) -> SimpleModel:
     """The predictors up to the knee of their effects (at most ten) and `always_keep`; `most` in all."""
     forced = forced_columns(sample, always_keep, most)
-
-    def fit(rows: Sample, scope: Runner) -> SimpleModel:
-        chosen = keep(rows, _choose(rows, forced, most, scope.seed("choice")))
-        # The lasso could drop a predictor that must be kept, and the choice has been made already.
-        model = fit_regression(chosen.sample, scope, ridge_only=True)
-        return replace(model, form=chain(chosen.form, model.form))
-
-    if sample.outcome.is_risk or len(sample) >= AMPLE_ROWS * len(sample.columns):
-        return fit(sample, runner)
-    # A score's prediction intervals are learned from these.
-    held_out = held_out_with_choice(sample, lambda *given: fit(*given).form, runner.scope("inner", 0.8))
-    return replace(fit(sample, runner.scope("all rows", 0.2)), held_out=held_out)
+    chosen = keep(sample, _choose(sample, forced, most, runner.seed("choice")))
+    # The lasso could drop a predictor that must be kept, and the choice has been made already.
+    model = fit_regression(chosen.sample, runner, ridge_only=True)
+    # The inner folds came after the choice, so their predictions flatter the model.
+    return replace(model, form=chain(chosen.form, model.form), held_out=None)
 
 
 def _choose(sample: Sample, forced: Ints, most: int | None, seed: int) -> Ints:

@@ -12,7 +12,7 @@ from sequela.model.forms.form import Chain, chain
 from sequela.model.forms.linear import Linear, Link, logistic, logit
 from sequela.stacking.simplex import simplex_minimum
 
-PULL_TO_EQUAL = 10.0
+PULL_TO_EQUAL = 30.0
 LEAST_WEIGHT = 0.02
 SLOPE_DEVIATION = 0.15
 SCORING_STEPS = 4

@@ -1,8 +1,8 @@
 """Putting forms together so that the steps they share are stored and computed once."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,69 +12,91 @@ from sequela.model.forms.linear import Linear, Link
 Steps = tuple[Form, ...]
 
 
+class _Term(NamedTuple):
+    steps: Steps
+    weight: float
+    name: str = ""
+
+
 def merge_folds(forms: Sequence[Form]) -> Form:
     """The mean of one candidate's fold models, taken before any link with which they all end.
 
     Their linear parts then add up to a single one.
     """
-    shared, rests = _common_start([chain(form).steps for form in forms])
-    link: Steps = ()
-    if all(rest and isinstance(rest[-1], Link) and _same(rest[-1], rests[0][-1]) for rest in rests):
-        link, rests = rests[0][-1:], [rest[:-1] for rest in rests]
-    terms = [term for rest in rests for term in _summands(chain(*rest), 1 / len(forms))]
-    lines = [(form, weight) for form, weight in terms if isinstance(form, Linear)]
-    terms = [(form, weight) for form, weight in terms if not isinstance(form, Linear)]
-    if lines:
-        coefficients = np.sum([weight * form.coefficients for form, weight in lines], axis=0)
-        intercepts = np.sum([weight * form.intercepts for form, weight in lines], axis=0)
-        terms.append((Linear(coefficients, intercepts), 1.0))
-    return chain(*shared, _add(terms), *link)
+    chains = [chain(form).steps for form in forms]
+    link = chains[0][-1]
+    ending = isinstance(link, Link) and all(_same(steps[-1], link) for steps in chains)
+    mean = _sum_of_parts([_Term(steps[:-1] if ending else steps, 1 / len(forms)) for steps in chains])
+    return chain(mean, link) if ending else mean
 
 
 def merge_members(members: Sequence[tuple[str, Form, float]]) -> Form:
     """The weighted sum of named forms. Those that begin alike branch off after their common steps."""
-    branches: list[list[tuple[str, Form, float]]] = []
-    for member in members:
-        start = chain(member[1]).steps[:1]
-        alike = [branch for branch in branches if start and _same(chain(branch[0][1]).steps[:1], start)]
-        if alike:
-            alike[0].append(member)
+    return _sum_of_members([_Term(chain(form).steps, weight, name) for name, form, weight in members])
+
+
+def _sum_of_members(terms: list[_Term]) -> Form:
+    return _add(
+        [
+            _Term((Member(term.name, chain(*term.steps)),), term.weight) if term.name else term
+            for term in _factored(terms, _sum_of_members)
+        ]
+    )
+
+
+def _sum_of_parts(terms: list[_Term]) -> Form:
+    lines, others = [], []
+    for term in (part for whole in terms for part in _opened(whole)):
+        if len(term.steps) == 1 and isinstance(term.steps[0], Linear):
+            lines.append((term.weight * term.steps[0].coefficients, term.weight * term.steps[0].intercepts))
         else:
-            branches.append([member])
-    return _add([_branch(branch) for branch in branches])
+            others.append(term)
+    total = (
+        [_Term((Linear(*(np.sum(arrays, axis=0) for arrays in zip(*lines, strict=True))),), 1.0)]
+        if lines
+        else []
+    )
+    return _add(_factored(others, _sum_of_parts) + total)
 
 
-def _branch(members: list[tuple[str, Form, float]]) -> tuple[Form, float]:
-    names, forms, weights = zip(*members, strict=True)
-    if len(members) == 1:
-        return Member(names[0], forms[0]), weights[0]
-    shared, rests = _common_start([chain(form).steps for form in forms])
-    rest = merge_members(list(zip(names, (chain(*steps) for steps in rests), weights, strict=True)))
-    return chain(*shared, rest), 1.0
+def _factored(terms: list[_Term], sum_of: Callable[[list[_Term]], Form]) -> list[_Term]:
+    """Terms with the same first step become one: that step, then the sum of what follows it."""
+    branches: list[list[_Term]] = []
+    for term in terms:
+        alike = (branch for branch in branches if term.steps and _same(branch[0].steps[:1], term.steps[:1]))
+        if branch := next(alike, None):
+            branch.append(term)
+        else:
+            branches.append([term])
+    return [
+        _Term((branch[0].steps[0], sum_of([term._replace(steps=term.steps[1:]) for term in branch])), 1.0)
+        if len(branch) > 1
+        else branch[0]
+        for branch in branches
+    ]
 
 
-def _common_start(chains: list[Steps]) -> tuple[Steps, list[Steps]]:
-    length = 0
-    for steps in zip(*chains, strict=False):
-        if not all(_same(step, steps[0]) for step in steps[1:]):
-            break
-        length += 1
-    return chains[0][:length], [steps[length:] for steps in chains]
+def _opened(term: _Term) -> Iterator[_Term]:
+    """The terms of any sums inside this one, each in as few steps as will do."""
+    if len(term.steps) == 1 and isinstance(term.steps[0], WeightedSum):
+        for part, share in zip(term.steps[0].parts, term.steps[0].weights.tolist(), strict=True):
+            yield from _opened(_Term(chain(part).steps, term.weight * share))
+        return
+    steps: list[Form] = []
+    for step in term.steps:
+        match steps[-1:], step:
+            case [Link(name="logistic")], Link(name="logit"):
+                steps.pop()
+            case [Linear(first, shift)], Linear(second, intercepts) if 2 * second.shape[1] <= len(second):
+                steps[-1] = Linear(first @ second, shift @ second + intercepts)
+            case _:
+                steps.append(step)
+    yield term._replace(steps=tuple(steps))
 
 
-def _summands(form: Form, weight: float) -> Iterator[tuple[Form, float]]:
-    steps = chain(form).steps
-    form = steps[0] if len(steps) == 1 else form
-    if isinstance(form, WeightedSum):
-        for part, share in zip(form.parts, form.weights.tolist(), strict=True):
-            yield from _summands(part, weight * share)
-    else:
-        yield form, weight
-
-
-def _add(terms: list[tuple[Form, float]]) -> Form:
-    forms, weights = zip(*terms, strict=True)
-    return forms[0] if weights == (1.0,) else WeightedSum(forms, np.array(weights))
+def _add(terms: list[_Term]) -> Form:
+    forms, weights = tuple(chain(*term.steps) for term in terms), [term.weight for term in terms]
+    return forms[0] if weights == [1.0] else WeightedSum(forms, np.array(weights))
 
 
 def _same(first: Any, second: Any) -> bool:

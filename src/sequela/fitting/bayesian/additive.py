@@ -12,10 +12,12 @@ from sequela.fitting.bases import CURVE, MISSING, NUMBER, Basis, evenly_spaced
 from sequela.fitting.bayesian.posterior import Posterior, Prior, fit_posterior
 from sequela.fitting.learner import Fitted, Learner, Setting
 from sequela.fitting.likelihood import Likelihood
-from sequela.model.forms.form import chain
+from sequela.model.forms.form import Form, chain
 from sequela.model.forms.linear import line
 
 ROWS_FOR_SPREADS = 4000
+GUIDE_SWEEPS = 80
+MOST_AXES = 100
 
 
 def additive_prior(basis: Basis) -> Prior:
@@ -62,6 +64,19 @@ class AdditiveFit:
         x, likelihood = basis.form.predict(sample.x), Likelihood.of(sample)
         return cls(basis, x, likelihood, fit_posterior(x, likelihood, additive_prior(basis), sweeps, seed))
 
+    @classmethod
+    def guide(cls, basis: Basis, sample: Sample, seed: int) -> Self:
+        """A rough fit, which is enough to steer another model."""
+        return cls.of(basis, sample, GUIDE_SWEEPS, seed)
+
+    def form(self, score: Form) -> Form:
+        """From coded columns to predictions, given a form from the basis to the linear score."""
+        return chain(self.basis.form, score, self.likelihood.link)
+
+    @property
+    def scores(self) -> Floats:
+        return self.x @ self.posterior.coefficients + self.posterior.intercept
+
     @cached_property
     def some_rows(self) -> Floats:
         return evenly_spaced(self.x, ROWS_FOR_SPREADS)
@@ -75,7 +90,7 @@ class AdditiveFit:
             parts[label] += coefficient * column
         return parts.std(axis=1)
 
-    def axes(self, most: int) -> Axes:
+    def axes(self) -> Axes:
         roles, sources = self.basis.roles, self.basis.sources
         # The linear columns come first, and each curve counts towards its number's column.
         owners, count = np.arange(len(roles)), int((roles < CURVE).sum())
@@ -84,7 +99,7 @@ class AdditiveFit:
         variances = self.some_rows.var(axis=0)
         doubts = np.bincount(owners, self.posterior.variances * variances, count)
         effects = np.sqrt(self.spread_of_sums(owners, count) ** 2 + doubts / 2)
-        chosen = np.argsort(-effects, kind="stable")[:most]
+        chosen = np.argsort(-effects, kind="stable")[:MOST_AXES]
         chosen = chosen[(effects[chosen] > 0) & (variances[chosen] > 1e-12)]
         directions = ((owners[:, None] == chosen) & (roles <= CURVE)[:, None]).astype(float)
         directions /= directions.sum(axis=0)
@@ -105,6 +120,4 @@ class AdditiveModel(Learner):
 
     def fit(self, sample: Sample, setting: Setting, seed: int) -> Fitted:
         fit = AdditiveFit.of(self.basis, sample, setting["sweeps"], seed)
-        score = line(fit.posterior.coefficients, fit.posterior.intercept)
-        importance = fit.spread_of_sums(self.basis.sources, len(sample.columns))
-        return Fitted(chain(self.basis.form, score, fit.likelihood.link), importance)
+        return Fitted(fit.form(line(fit.posterior.coefficients, fit.posterior.intercept)))

@@ -27,7 +27,7 @@ ABSENT = {0.0: 1, 0.5: 0.5, 0.9: 0.25, 0.99: 0.1, 0.999: 0.1}
 
 
 def _size_distributions() -> tuple[Floats, Floats]:
-    """Those among which a family chooses (each the chance of no effect, then of each size), and their odds."""
+    """A family's choices (each the chance of no effect, then of each size), and their log odds."""
     choices = list(itertools.product(SIZES[:-1], SPREADS, ABSENT))
     chances = [
         [absent, *(1 - absent) * softmax(-4 * np.log1p(((SIZES - centre) / spread) ** 2 / 3))]

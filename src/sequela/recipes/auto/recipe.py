@@ -16,7 +16,8 @@ from sequela.fitting.splines import spline_basis
 from sequela.model.forms.form import WeightedSum, chain
 from sequela.recipes.auto.options import AutoOptions
 from sequela.recipes.auto.portfolio import portfolio
-from sequela.recipes.choice import forced_columns, held_out_with_choice, strongest_columns
+from sequela.recipes.auto.time_portfolio import time_portfolio
+from sequela.recipes.choice import forced_columns, strongest_columns
 from sequela.recipes.details import AutoDetails, CandidateFacts
 from sequela.recipes.recipe import Stack
 from sequela.runner.runner import Runner
@@ -43,6 +44,7 @@ def fit(
         stack = _blend(sample, options.effort, candidates, runner)
     else:
         stack = _blend_of_few(sample, options.effort, candidates, runner, most, forced)
+    assert stack.held_out is not None
     correction = recalibration(stack.held_out, sample)
     return replace(stack, form=chain(stack.form, correction), held_out=correction(stack.held_out))
 
@@ -50,14 +52,24 @@ def fit(
 def _blend_of_few(
     sample: Sample, effort: str, given: Sequence[Learner] | None, runner: Runner, most: int, forced: Ints
 ) -> Stack:
-    def choose_and_blend(rows: Sample, scope: Runner, effort: str = "quick") -> Stack:
+    """Predictors chosen on all rows flatter the inner folds, so the slope is judged on fresh choices."""
+
+    def choose_and_blend(rows: Sample, effort: str, scope: Runner) -> Stack:
         chosen = keep(rows, strongest_columns(rows, spline_basis, most, forced, scope.seed("choice")))
         stack = _blend(chosen.sample, effort, given, scope)
         return replace(stack, form=chain(chosen.form, stack.form))
 
-    inner = runner.scope("inner", 0.5)
-    held_out = held_out_with_choice(sample, lambda rows, scope: choose_and_blend(rows, scope).form, inner)
-    return replace(choose_and_blend(sample, runner.scope("all rows", 0.5), effort), held_out=held_out)
+    held_out = np.empty(sample.outcome.weights.shape)
+    folds = stratified_folds(sample, FOLDS["quick"], runner.rng("folds"))
+    for number, fold in enumerate(folds):
+        stack = choose_and_blend(sample.take(fold.train), "quick", runner.scope(f"fold {number}", 0.1))
+        held_out[fold.held_out] = stack.form.predict(sample.x[fold.held_out])
+    note = (
+        f"The model was limited to {most} of the {len(sample.columns)} predictors: in each training set, "
+        "those with the weakest effects in an additive model were dropped in rounds."
+    )
+    stack = choose_and_blend(sample, effort, runner.scope("all rows", 0.5))
+    return replace(stack, held_out=held_out, notes=(note,))
 
 
 def _blend(sample: Sample, effort: str, given: Sequence[Learner] | None, runner: Runner) -> Stack:
@@ -99,8 +111,6 @@ def _candidates(
     if given is not None:
         return draw_settings(given, sample, SETTINGS_OF_GIVEN_CANDIDATES[effort], runner)
     if sample.outcome.kind == "time":
-        from sequela.recipes.auto.time_portfolio import time_portfolio
-
         return time_portfolio(sample, effort)
     return portfolio(sample, effort)
 
