@@ -11,7 +11,7 @@ from sequela.model.forms.questions import gather
 
 def parents(tree: DecisionTree) -> Ints:
     """The root counts as its own parent."""
-    return np.concatenate([[0], np.arange(len(tree.sizes)).repeat(np.diff(tree.child_starts))])
+    return np.concatenate([[0], np.arange(len(tree.sizes)).repeat(tree.branches)])
 
 
 def over_children(tree: DecisionTree, values: Floats) -> Floats:
@@ -28,7 +28,7 @@ def prune(tree: DecisionTree, splits: Bools) -> tuple[DecisionTree, Ints]:
         tree.question_starts[kept] * splits, tree.question_starts[kept + 1] * splits
     )
     pruned = DecisionTree(
-        np.cumsum(np.concatenate([[1], np.diff(tree.child_starts)[kept] * splits])),
+        np.cumsum(np.concatenate([[1], tree.branches[kept] * splits])),
         question_starts,
         questions.take(asked),
         np.where(splits, tree.defaults[kept], STAY),

@@ -9,11 +9,13 @@ from sequela.core.arrays import Bools, Bytes, Floats, Ints
 from sequela.core.compiled import bare_kernel, inlined
 from sequela.core.errors import LearnerError
 from sequela.data.sample import Sample
+from sequela.fitting.branching.prefetch import prefetch
 from sequela.fitting.ranks import rank_columns
 from sequela.model.forms.questions import Indices
 from sequela.model.forms.row_sets import lowest_member
 
 SLOTS_SCANNED_PER_ROW = 3
+ROWS_AHEAD = 8
 
 
 class Rows(NamedTuple):
@@ -100,7 +102,9 @@ def tabulate(rows: Rows, members: Indices, shares: Floats, labels: Bytes, mass: 
     """Fill the table from these rows, each weighing its share of its mass."""
     slots, tally, occupied = rows.slots, table.tally, table.occupied
     for i in range(len(members)):
-        row = members[i]
+        row, coming = members[i], slots[members[min(i + ROWS_AHEAD, len(members) - 1)]]
+        prefetch(coming)
+        prefetch(coming[-1:])
         of_label, weight = tally[labels[row]], shares[i] * mass[row]
         for slot in slots[row]:
             of_label[slot] += weight

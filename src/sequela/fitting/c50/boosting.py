@@ -38,10 +38,11 @@ def boost(rows: Rows, grower: Grower, trials: int, as_rules: bool) -> Iterator[T
             grown_on = np.flatnonzero(weights > never_missed + LEAST_WEIGHT)
         tree = grower.pruned(weighted, grown_on if len(grown_on) else active, active, regrow=number == 1)
         trial, ballots = _vote(weighted, tree, grower, as_rules)
-        lead += signs * ballots
+        support = signs * ballots
+        lead += support
         if number > trials / 2:  # Rows that the remaining votes cannot put right are dropped.
             weights[lead < number - trials] = 0
-        wrong = (signs * ballots < 0) & (weights > 0)
+        wrong = (support < 0) & (weights > 0)
         errors = rows.counts @ (weights * wrong)
         is_useless = errors >= MOST_ERROR_RATE * (rows.counts @ (weights > 0))
         is_useless |= number > 1 and len(tree.sizes) == 1
@@ -71,4 +72,4 @@ def _reweight(weights: Floats, counts: Floats, wrong: Bools) -> tuple[Floats, fl
     to_mean_one = (counts @ active) / total
     shrinkage = to_mean_one * (1 - moved / (total - missed))
     raised = to_mean_one * (weights + moved / (counts @ wrong))
-    return np.where(wrong, raised, shrinkage * weights).clip(LEAST_WEIGHT) * active, float(shrinkage)
+    return np.maximum(wrong * raised + ~wrong * shrinkage * weights, LEAST_WEIGHT) * active, float(shrinkage)

@@ -41,7 +41,7 @@ def columns_consulted(trial: Trial, x: Floats) -> Bools:
 
 
 def _consulted_by_tree(tree: DecisionTree, reached: Ints, x: Floats) -> Bools:
-    splits, ancestors = np.diff(tree.child_starts) > 0, parents(tree)
+    splits, ancestors = tree.branches > 0, parents(tree)
     on_path = np.zeros((len(splits), x.shape[1]), dtype=bool)
     on_path[splits, tree.questions.columns] = True
     on_path |= on_path.take(ancestors, axis=0)

@@ -37,7 +37,7 @@ def form_rules(rows: Rows, tree: DecisionTree, criterion: Criterion) -> tuple[Ru
     starts, sizes = np.append(0, lengths.cumsum()), covered.sum(axis=1)
     bits = np.add.reduceat(condition_costs(conditions, *pricing), starts[:-1]) - log2_factorial(lengths - 1)
     votes = (1000 * (covered[numbers, classes] + 1) / (sizes + 2) + 0.5).astype(np.int64).clip(1)
-    tree_errors = tree.values[np.diff(tree.child_starts) == 0].min(axis=1).sum()
+    tree_errors = tree.values[tree.branches == 0].min(axis=1).sum()
     chosen = numbers[
         choose_rules(rows, coverage, votes * (2 * classes - 1), bits, tree_errors, criterion.min_cases)
     ]

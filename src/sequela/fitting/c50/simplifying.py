@@ -16,7 +16,7 @@ TIED = 1e-4
 
 def prune_globally(tree: DecisionTree) -> DecisionTree:
     """Cut the weakest links for as long as the training errors rise by less than their standard error."""
-    errors, splits = np.minimum(*tree.values.T), np.diff(tree.child_starts) > 0
+    errors, splits = np.minimum(*tree.values.T), tree.branches > 0
     made = errors[~splits].sum()
     budget = math.sqrt(made * (1 - made / tree.values[0].sum()))
     _cut_links(parents(tree), errors, tree.sizes, budget, splits, np.empty((3, len(errors))), splits.copy())
@@ -57,7 +57,7 @@ def tidy(tree: DecisionTree) -> DecisionTree:
     parent, nodes = parents(tree), np.arange(len(tree.sizes))
     classes = tree.values.argmax(axis=1)
     classes = np.where(tree.sizes > 0, classes, classes[parent])
-    keys = np.where(np.diff(tree.child_starts) == 0, 2 * parent + classes, -1 - nodes)
+    keys = np.where(tree.branches == 0, 2 * parent + classes, -1 - nodes)
     _, first, group = np.unique(keys, return_index=True, return_inverse=True)
     asked, routes = tree.questions, tree.questions.routes.copy()
     _strike_levels(

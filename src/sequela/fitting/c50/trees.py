@@ -59,7 +59,7 @@ class Grower:
 
 
 def count_leaves(tree: DecisionTree) -> int:
-    return int((np.diff(tree.child_starts) == 0).sum())
+    return int((tree.branches == 0).sum())
 
 
 def smoothed(tree: DecisionTree) -> SmoothedTree:

@@ -14,7 +14,7 @@ ROUNDING = 1e-9
 
 def errors_saved(tree: DecisionTree, errors: Floats) -> Floats:
     """By each node's own split, given the errors that each node would make as a leaf."""
-    return (errors - over_children(tree, errors)) * (np.diff(tree.child_starts) > 0)
+    return (errors - over_children(tree, errors)) * (tree.branches > 0)
 
 
 def critical_prices(tree: DecisionTree, errors: Floats) -> Floats:
@@ -24,7 +24,7 @@ def critical_prices(tree: DecisionTree, errors: Floats) -> Floats:
     is higher.
     """
     prices = np.zeros(len(errors))
-    added = np.diff(tree.child_starts) - 1.0
+    added = tree.branches - 1.0
     _find_prices(tree.child_starts, errors_saved(tree, errors), added, np.empty_like(tree.defaults), prices)
     # Sums of weights in another order must not break a tie.
     return prices.round(8)

@@ -32,6 +32,10 @@ class DecisionTree(Form):
     sizes: Floats
     """The training rows in each node."""
 
+    @property
+    def branches(self) -> Ints:
+        return self.child_starts[1:] - self.child_starts[:-1]
+
     def children(self, node: int) -> range:
         return range(self.child_starts[node], self.child_starts[node + 1])
 
@@ -49,10 +53,10 @@ class DecisionTree(Form):
 
     def reached(self, x: Floats) -> Ints:
         """Each row's leaf, or the first node whose own question does not place it."""
-        nodes, branches = np.zeros(len(x), dtype=np.int64), self.child_starts[1:] - self.child_starts[:-1]
+        nodes = np.zeros(len(x), dtype=np.int64)
         advance(
             x, np.arange(len(x), dtype=np.uint32), nodes, np.empty((2, ROWS_IN_STEP), dtype=np.uint32),
-            self.child_starts, branches, self.question_starts, *self.questions.arrays,
+            self.child_starts, self.branches, self.question_starts, *self.questions.arrays,
         )  # fmt: skip
         return nodes
 
@@ -64,7 +68,7 @@ class DecisionTree(Form):
         require_spans(self.child_starts, nodes, 1, nodes, "a tree's branches")
         require_spans(self.question_starts, nodes, 0, len(self.questions.columns), "a tree's questions")
         require((self.child_starts[:-1] > np.arange(nodes)).all(), "a tree's branches")
-        branches = np.diff(self.child_starts)
+        branches = self.branches
         require((np.diff(self.question_starts) >= (branches > 0)).all(), "a tree's questions")
         limits = branches.repeat(np.diff(self.question_starts)).repeat(np.diff(self.questions.starts))
         require(
