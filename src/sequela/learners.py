@@ -27,7 +27,7 @@ __all__ = [
 class MARSClassifier(SingleClassifier):
     """Multivariate adaptive regression splines: up to `nprune` terms, of up to `degree` factors each."""
 
-    _learner = MARS
+    _learner, _depends_on_row_order = MARS, True
 
     def __init__(
         self,

@@ -8,8 +8,9 @@ import time
 import pandas as pd
 import pytest
 
+import sequela
 from sequela.cli import main
-from tests.spreadsheets import PREDICTORS, spreadsheet
+from tests.spreadsheets import PREDICTORS, SCORE, spreadsheet, study
 
 SEQUELA = [sys.executable, "-m", "sequela"]
 
@@ -41,7 +42,7 @@ def test_a_data_file_runs_without_a_study_file_and_its_model_predicts(capfd):
 
 
 @pytest.mark.parametrize(
-    ("study", "cause"),
+    ("text", "cause"),
     [
         ('data = "absent.csv"\n[[outcomes]]\ncolumn = "fatigue"', "absent.csv"),
         ('data = "data.csv"\n[[outcomes]]\ncolumn = "fatige"', "Did you mean 'fatigue'"),
@@ -55,9 +56,9 @@ def test_a_data_file_runs_without_a_study_file_and_its_model_predicts(capfd):
     ],
 )
 def test_a_problem_in_the_input_gets_status_two_and_a_message_and_writes_nothing(
-    study, cause, tmp_path, capsys
+    text, cause, tmp_path, capsys
 ):
-    (tmp_path / "study.toml").write_text(study)
+    (tmp_path / "study.toml").write_text(text)
     assert main(["run", "study.toml"]) == 2
     assert cause in capsys.readouterr().err
     assert not (tmp_path / "results").exists()
@@ -105,3 +106,11 @@ def test_ctrl_c_ends_a_long_run_without_a_traceback(tmp_path):
         errors = run.communicate(timeout=60)[1]
     assert run.returncode == 130
     assert "Traceback" not in errors
+
+
+def test_predicting_with_a_model_that_did_not_beat_the_average_says_so(finished_run, capsys):
+    sequela.run(study(SCORE, predictors=["noise", "ward"]), spreadsheet(100)).model.save("noise.sequela")
+    main(["predict", str(finished_run), "data.csv", "--out", "good.csv"])
+    assert "not shown" not in capsys.readouterr().err
+    main(["predict", "noise.sequela", "data.csv", "--out", "noise.csv"])
+    assert "not shown to predict 'fatigue'" in capsys.readouterr().err

@@ -75,6 +75,9 @@ class Outcome(BaseModel):
 class Description(BaseModel):
     predictors: list[Predictor]
     outcomes: list[Outcome]
+    unproven: list[str] = Field(
+        description="Outcomes not shown to be predicted better than by their average."
+    )
 
 
 def describe(model: Model) -> Description:
@@ -84,6 +87,7 @@ def describe(model: Model) -> Description:
     return Description(
         predictors=[fields(column, Predictor) for column in model.columns],
         outcomes=[fields(outcome, Outcome) for outcome in model.outcomes],
+        unproven=model.unproven,
     )
 
 

@@ -65,9 +65,8 @@ def predict(options: Namespace) -> None:
     from sequela.study.predict import write_predictions
 
     flags = _pick(options, "explain", "sheet", "encoding", "overwrite")
-    predictions = write_predictions(options.model, options.data, options.out or sys.stdout.buffer, **flags)
-    if predictions.problems:
-        say(f"{len(predictions.problems)} of {len(predictions.notes)} rows were refused; 'notes' says why.")
+    for warning in write_predictions(options.model, options.data, options.out or sys.stdout.buffer, **flags):
+        say(warning)
 
 
 def report(options: Namespace) -> None:

@@ -1,5 +1,6 @@
 """A study's model: one prediction for each outcome, for each row of a table."""
 
+import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -60,6 +61,13 @@ class Model:
     def keeps_rows(self) -> list[str]:
         """The members that hold patients' values. If there are none, the file is safe to pass on."""
         return list(dict.fromkeys(name for one in self.outcomes for name in one.keeps_rows))
+
+    @cached_property
+    def unproven(self) -> list[str]:
+        """The outcomes that validation did not show it to predict better than their average."""
+        found = json.loads(self.account)["outcomes"] if self.account else []
+        verdicts = {one["name"]: one["assessment"]["verdict"] for one in found}
+        return [one.name for one in self.outcomes if one.name in verdicts and not verdicts[one.name]["use"]]
 
     def predict(self, data: Any, *, explain: bool = False) -> "pd.DataFrame":
         """One row out for each row of a file or a pandas or Polars frame, in the same order.

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 from sequela.core.files import refuse_to_replace
 from sequela.data.reading import read_cells
 from sequela.model.file import load, model_path
-from sequela.model.model import Predictions
 from sequela.study.csv_output import write_csv
 
 if TYPE_CHECKING:
@@ -27,9 +26,16 @@ def write_predictions(
     sheet: str | None = None,
     encoding: str | None = None,
     overwrite: bool = False,
-) -> Predictions:
+) -> list[str]:
+    """Write the predictions as CSV, and return what their reader should be warned of."""
     if isinstance(out, Path):
         refuse_to_replace(out, overwrite, inputs=(data, model_path(model)))
-    predictions = load(model).predict_table(read_cells(data, sheet, encoding), explain=explain)
+    loaded, table = load(model), read_cells(data, sheet, encoding)
+    predictions = loaded.predict_table(table, explain=explain)
     write_csv(predictions.columns(), out)
-    return predictions
+    warnings = [
+        f"The model was not shown to predict '{name}' better than the average." for name in loaded.unproven
+    ]
+    if predictions.problems:
+        warnings.append(f"{len(predictions.problems)} of {table.rows} rows were refused; 'notes' says why.")
+    return [*table.notes, *warnings]

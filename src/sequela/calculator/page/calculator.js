@@ -158,6 +158,8 @@ async function ask(path, options) {
 async function start() {
   const model = await ask("/api/model");
   const fields = model.predictors.map(field);
+  document.querySelector("header").append(...model.unproven.map((name) => html("p", { class: "caution" },
+    `Validation did not show that this model predicts ${name} better than the average of all patients does.`)));
   document.getElementById("fields").append(...fields.map(({ element }) => element));
   // A result is never left beside entries that it was not computed from.
   let edits = 0;
@@ -191,7 +193,7 @@ function show(model, fields, patient, { outcomes, notes, problems }) {
   showProblems(fields, problems);
   if (Object.keys(problems).length) return say("There is no result until the marked entries are corrected.");
   results.replaceChildren(
-    ...(notes ? [card(html("p", { class: "caution" }, notes))] : []),
+    ...(notes ? [html("p", { class: "caution" }, notes)] : []),
     ...model.outcomes.map((one) => (one.kind === "score" ? scoreCard : riskCard)(one, outcomes[one.name], patient)));
   results.focus();
 }
