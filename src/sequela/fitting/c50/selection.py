@@ -97,13 +97,13 @@ def _cover_class(
 
 @bare_kernel
 def _climb(coverage: Coverage, election: _Election, bits: Floats, bits_per_error: float) -> None:
-    """Switch the rule that shortens the message most; when none does, go back to the starting size."""
+    """Switch in or out the rule that shortens the message most, until none does."""
     count, theory = 0, 0.0
     for rule in range(len(bits)):
         count, theory = count + election.chosen[rule], theory + election.chosen[rule] * bits[rule]
     for row in range(len(election.y)):
         _credit(coverage, election, row, election.mass[row])
-    starting_count, shrinking, last = count, False, -1
+    last = -1
     for _ in range(MOST_SWITCHES_PER_RULE * len(bits)):
         # The rules may come in any order, which saves log2(count!) bits.
         ordered = math.lgamma(count + 1.0) / math.log(2.0)
@@ -113,10 +113,9 @@ def _climb(coverage: Coverage, election: _Election, bits: Floats, bits_per_error
             is_in = election.chosen[rule]
             rules_bits = theory - bits[rule] - without if is_in else theory + bits[rule] - with_one_more
             length = THEORY_WEIGHT * max(rules_bits, 0.0) + bits_per_error * election.changes[rule]
-            if length < shortest + (SLACK if is_in else -SLACK) and rule != last and (is_in or not shrinking):
+            if length < shortest + (SLACK if is_in else -SLACK) and rule != last:
                 best, shortest = rule, length
-        shrinking = shrinking or shortest > THEORY_WEIGHT * max(theory - ordered, 0.0)
-        if best < 0 or (shrinking and count <= starting_count):
+        if shortest > THEORY_WEIGHT * max(theory - ordered, 0.0):
             return
         step = -1 if election.chosen[best] else 1
         count, theory, last = count + step, theory + step * bits[best], best
