@@ -5,9 +5,11 @@ from sequela.model.overlap import shares_rows, sketch_rows
 from tests.samples import binary_sample
 
 
-@pytest.mark.parametrize("rows", [slice(None, None, -1), slice(1, None), slice(0, 300)])
-def test_the_same_patients_are_recognised_reordered_or_in_part(rows):
-    sample = binary_sample(600)
+@pytest.mark.parametrize(
+    ("size", "rows"), [(30, slice(None, None, -1)), (70, slice(1, None)), (200, slice(100))]
+)
+def test_the_same_patients_are_recognised_reordered_or_in_part(size, rows):
+    sample = binary_sample(size)
     assert shares_rows(sketch_rows(sample.x, sample.y), sample.x[rows], sample.y[rows])
 
 

@@ -45,7 +45,7 @@ def test_risks_are_calibrated_and_rank_nearly_as_well_as_the_truth_in_spite_of_u
     assert not stack.dropped
     assert auc(risks, new.y, new.mass) > auc(truth, new.y, new.mass) - 0.05
     assert np.abs((risks - truth)[np.argsort(risks)].reshape(5, -1).mean(axis=1)).max() < 0.06
-    # Upsampling alone would put each near 0.5. One refit's scale can differ from its folds', hence the margin.
+    # Upsampling alone would put each near 0.5. The margin is for a refit whose scale is not its folds'.
     for comparator in stack.comparators.values():
         assert comparator.form.predict(new.x).mean() == pytest.approx(truth.mean(), abs=0.08)
 

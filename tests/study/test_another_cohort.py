@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score, root_mean_squared_error
 
 import sequela
-from tests.spreadsheets import spreadsheet
+from tests.spreadsheets import TIME, spreadsheet
 
 
 def measure(results, outcome, name, model="prediction"):
@@ -91,3 +91,24 @@ def test_an_exported_model_passes_its_self_test_and_its_card_has_the_formula(fin
     assert_frame_equal(found, expected, check_dtype=False)
     card = (tmp_path / "model-card.html").read_text(encoding="utf-8")
     assert card.count(">Coefficients of the regression") == 3
+
+
+def test_evaluating_a_mixture_of_outcomes_is_refused(finished_run):
+    with pytest.raises(sequela.InputError, match="more than one outcome"):
+        sequela.evaluate(finished_run / "private" / "predictions.csv")
+
+
+def test_rows_without_a_prediction_are_counted_as_excluded():
+    data = spreadsheet(100).assign(guess=lambda rows: rows.age.mask(rows.index < 40))
+    flow = sequela.evaluate(data, outcome="fatigue", prediction="guess").facts["outcomes"][0]["cohort"][
+        "flow"
+    ]
+    assert (flow["rows"], flow["excluded"][0]["rows"]) == (60, 40)
+
+
+def test_a_study_on_another_clock_than_the_models_is_refused(finished_run, tmp_path):
+    spreadsheet(300, seed=5).to_csv(tmp_path / "other.csv", index=False)
+    keys = {"data": "other.csv", "outcomes": [TIME | {"landmark": 1}]}
+    (tmp_path / "other.toml").write_text(tomlkit.dumps(keys))
+    with pytest.raises(sequela.InputError, match="landmark"):
+        sequela.validate(finished_run, tmp_path / "other.toml")

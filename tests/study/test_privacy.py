@@ -69,3 +69,11 @@ def test_a_model_that_keeps_rows_stays_private_and_is_exported_only_on_request(t
     assert not (tmp_path / "export").exists()
     sequela.export(tmp_path / "results", tmp_path / "export", include_patient_rows=True)
     assert "holds patients" in (tmp_path / "export" / "model-card.html").read_text(encoding="utf-8")
+
+
+def test_a_patient_excluded_by_any_number_of_their_own_is_named_only_in_private(tmp_path):
+    data = spreadsheet(100).assign(mrn=[f"MRN{k:05}" for k in range(100)])
+    sequela.run(study(SCORE, exclude=[{"column": "mrn", "is": ["MRN00011"]}]), data, out=tmp_path)
+    files = (path for path in tmp_path.rglob("*") if path.is_file())
+    naming = [path for path in files if b"MRN00011" in b"".join(entries(path).values())]
+    assert naming == [tmp_path / "private" / "study.toml"]

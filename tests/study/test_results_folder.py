@@ -1,5 +1,7 @@
 import errno
 import shutil
+import subprocess
+import sys
 
 import pytest
 from filelock import FileLock
@@ -108,3 +110,27 @@ def test_the_report_is_written_again_from_the_shareable_files_alone(earlier):
     shutil.rmtree(earlier / "figures")
     sequela.report(earlier)
     assert contents(earlier) == before
+
+
+def test_a_new_process_reuses_every_stored_fit(earlier):
+    def stored():
+        return {path: path.stat().st_mtime_ns for path in earlier.glob("private/checkpoints/*/*")}
+
+    before = stored()
+    subprocess.run(
+        [sys.executable, "-m", "sequela", "run", earlier / "study.toml", "--out", earlier], check=True
+    )
+    assert stored() == before
+
+
+def test_a_manuscript_that_was_edited_is_set_aside_and_not_lost(earlier):
+    (earlier / "manuscript.docx").write_text("three weeks of work")
+    sequela.report(earlier)
+    assert (earlier / "manuscript (edited 1).docx").read_text() == "three weeks of work"
+
+
+def test_an_earlier_model_never_outlives_its_results(earlier):
+    (earlier / ".written.json").unlink()
+    keys = study(SCORE, recipe="stacknet", validation={"test_share": 0.3})
+    sequela.run(keys, spreadsheet(100), out=earlier, overwrite=True)
+    assert sequela.load(earlier).keeps_rows

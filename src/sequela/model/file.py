@@ -1,14 +1,12 @@
 """The model file: saving it, and refusing one that is damaged, altered or from a later release."""
 
-import importlib
-import pkgutil
 from pathlib import Path
 
 from sequela.core.archive import read_archive, read_header, write_archive
 from sequela.core.errors import DamagedError, InputError
 from sequela.core.files import refuse_to_replace
 from sequela.core.version import VERSION
-from sequela.model import forms
+from sequela.model.forms import define_all_forms
 from sequela.model.forms.form import require
 from sequela.model.model import Model
 
@@ -55,8 +53,7 @@ def load(location: str | Path) -> Model:
 
 
 def _verified(path: Path) -> Model:
-    for module in pkgutil.iter_modules(forms.__path__, f"{forms.__name__}."):
-        importlib.import_module(module.name)  # A form can be read once its class is defined.
+    define_all_forms()
     model = read_archive(path)
     require(isinstance(model, Model) and model.outcomes, "its contents")
     for outcome in model.outcomes:

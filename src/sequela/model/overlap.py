@@ -11,7 +11,7 @@ import numpy as np
 from sequela.core.archive import stored
 from sequela.core.arrays import Floats, Ints
 
-ROWS_PER_COUNTER = 4
+ROWS_PER_COUNTER = 3
 MOST_COUNTERS = 4096
 
 
@@ -39,9 +39,9 @@ def shares_rows(sketch: RowSketch, x: Floats, observed: Floats) -> bool:
     if not len(sketch.counters):
         return False
     theirs, ours = sketch.counters, _count(np.unique(hashes), len(sketch.counters))
-    by_chance = np.sqrt(theirs**2 @ ours**2)
+    by_chance = np.sqrt(float(theirs @ theirs) * float(ours @ ours) / len(theirs))
     # A sum of squared counters estimates its number of rows, and the product the number of shared rows.
-    return bool(theirs @ ours > max(4.5 * by_chance, 0.3 * min(theirs @ theirs, ours @ ours)))
+    return bool(theirs @ ours > max(4 * by_chance, 0.3 * min(theirs @ theirs, ours @ ours)))
 
 
 def _hash_rows(x: Floats, observed: Floats) -> np.ndarray:

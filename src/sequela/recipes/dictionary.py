@@ -61,6 +61,6 @@ def synthetic_background(x: Floats, columns: tuple[Column, ...], rng: np.random.
                 np.quantile(known, shares, method="nearest") if is_code else _blurred_quantiles(known, shares)
             )
             background[rng.permutation(BACKGROUND_ROWS)[:rows], j] = np.clip(
-                values, *column.range or (None, None)
+                values, *column.range or (-np.inf, np.inf)
             )
     return background

@@ -15,7 +15,8 @@ LINE_LENGTH = 100
 
 def verdict_text(results: Results) -> str:
     """Wrapped plain text without control characters. It may hold brackets, so print it without markup."""
-    return "\n\n".join(_as_text(verdict(view)) for view in views(results))
+    notes = "\n".join(_wrapped(note, 0) for note in results["notes"])
+    return "\n\n".join(filter(None, [notes, *(_as_text(verdict(view)) for view in views(results))]))
 
 
 def verdict_html(results: Results) -> str:

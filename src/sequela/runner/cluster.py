@@ -1,6 +1,7 @@
 """Running tasks on a Dask cluster."""
 
 import threading
+import warnings
 from collections import OrderedDict
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -21,7 +22,7 @@ WAIT_FOR_WORKER_SECONDS = 600
 
 
 class ClusterPool(Pool):
-    """Each piece of shared data goes to every worker once, so losing a worker loses nothing."""
+    """Shared data reaches each worker once. The scheduler keeps a copy, so losing a worker loses nothing."""
 
     def __init__(self, address: str) -> None:
         try:
@@ -42,6 +43,10 @@ class ClusterPool(Pool):
         self.workers = max(sum(self.client.nthreads().values()), 2)
         self._sent: OrderedDict[int, tuple[Any, distributed.Future]] = OrderedDict()
         self._lock = threading.Lock()
+        # Between batches, Dask's memory manager would drop the workers' copies, to be sent again.
+        self._paused_memory_manager = self.client.amm.running()
+        self.client.amm.stop()
+        warnings.filterwarnings("ignore", "Sending large graph")
 
     def run(self, function: Task, shared: Any, tasks: Mapping[str, tuple[Any, int]]) -> Iterator[Finished]:
         parts = shared if type(shared) is tuple else (shared,)
@@ -57,13 +62,15 @@ class ClusterPool(Pool):
         with self._lock:
             if id(part) not in self._sent:
                 # Holding the object keeps its id from being reused while it is remembered.
-                self._sent[id(part)] = part, self.client.scatter(_Sealed(part), broadcast=True, hash=False)
+                self._sent[id(part)] = part, self.client.submit(_itself, _Sealed(part), pure=False)
             self._sent.move_to_end(id(part))
             if len(self._sent) > 4 * (self.workers + 1):
                 self._sent.popitem(last=False)
             return self._sent[id(part)][1]
 
     def close(self) -> None:
+        if self._paused_memory_manager and self.client.status == "running":
+            self.client.amm.start()
         self.client.close()
 
 
@@ -72,6 +79,10 @@ class _Sealed:
 
     def __init__(self, value: Any) -> None:
         self.value = value
+
+
+def _itself(part: _Sealed) -> _Sealed:
+    return part
 
 
 def _run(task: _Sealed, *parts: _Sealed) -> Finished:

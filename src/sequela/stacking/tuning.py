@@ -192,8 +192,8 @@ class _Trial:
 
 
 def _reason(error: Exception) -> str:
-    if isinstance(error, MemoryError):
-        # Dropping a member for want of memory would make the model depend on the machine.
+    if isinstance(error, MemoryError | OSError):
+        # Dropping a member for want of memory or disk would make the model depend on the machine.
         raise error
     return str(error) if isinstance(error, LearnerError) else f"{type(error).__name__}: {error}"
 

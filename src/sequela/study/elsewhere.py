@@ -16,7 +16,7 @@ from sequela.model.model import Model
 from sequela.model.outcome_model import OutcomeModel
 from sequela.model.overlap import shares_rows
 from sequela.reporting.facts import Design, OutcomeResults, Provenance
-from sequela.study.facts import fingerprint, read_with_provenance
+from sequela.study.facts import fingerprint, read_with_provenance, shareable_definitions
 from sequela.study.spec import Study, load_study
 from sequela.validation.held_out import HeldOutFold
 
@@ -27,9 +27,15 @@ EXTERNAL: Design = {"method": "external", "folds": 1, "repeats": 1}
 class Elsewhere:
     model: Model
     study: Study
+    definitions: dict[str, Any]
     pairs: list[tuple[OutcomeModel, Cohort]]
     provenance: Provenance
     inputs: tuple[Path, ...]
+
+    @property
+    def notes(self) -> list[str]:
+        absent = [one.name for one in self.model.outcomes if all(one is not met for met, _ in self.pairs)]
+        return [f"The new cohort has no outcome '{name}', so its model was left out." for name in absent]
 
     def with_case_mix(self, facts: OutcomeResults) -> OutcomeResults:
         """Add the patients that the model was made from, where it knows them."""
@@ -60,7 +66,14 @@ def meet(model: Any, data: Any, by: str | None, sheet: str | None, encoding: str
         _refuse_unsuitable(one, cohort)
     tested = [one.background_predictions.tolist() for one in models.values()]
     origin["study_fingerprint"] = fingerprint(origin["study_fingerprint"], tested)
-    return Elsewhere(model, read.study, pairs, origin, (*inputs, *map(Path, filter(None, [read.study.data]))))
+    return Elsewhere(
+        model,
+        read.study,
+        shareable_definitions(read),
+        pairs,
+        origin,
+        (*inputs, *map(Path, filter(None, [read.study.data]))),
+    )
 
 
 def whole_cohort(cohort: Cohort, predictions: dict[str, np.ndarray], **more: Any) -> list[HeldOutFold]:
@@ -118,14 +131,17 @@ def _matching_models(model: Model, study: Study) -> dict[str, OutcomeModel]:
 def _refuse_unsuitable(model: OutcomeModel, cohort: Cohort) -> None:
     outcome = cohort.sample.outcome
     horizons = tuple(outcome.horizons.tolist()) if isinstance(outcome, TimeToEvent) else ()
-    if (outcome.kind, horizons) != (model.kind, model.horizons) or model.time_unit not in (
-        None,
-        cohort.time_unit,
-    ):
-        when = f" by {list(model.horizons)} {model.time_unit or ''}" if model.horizons else ""
-        raise InputError(
-            f"The model predicts a {model.kind} outcome{when}. Define '{cohort.name}' the same way."
-        )
+    differences = {
+        "kind of outcome": (model.kind, outcome.kind),
+        "horizon": (list(model.horizons), list(horizons)),
+        "time_unit": (model.time_unit or cohort.time_unit, cohort.time_unit),
+        "landmark": (model.landmark or 0, cohort.landmark or 0),
+    }
+    for key, (ours, theirs) in differences.items():
+        if ours != theirs:
+            raise InputError(
+                f"The model's {key} is {ours}, but that of '{cohort.name}' is {theirs}. Make them agree."
+            )
     if any(shares_rows(sketch, cohort.sample.x, outcome.observed) for sketch in model.development_rows):
         raise InputError(
             f"These are the model's own development data, or many of the same patients, so the result for "

@@ -9,10 +9,11 @@ import numpy as np
 
 from sequela.core.errors import InputError
 from sequela.data.columns import Column
+from sequela.data.reading import Table, read_cells
 from sequela.runner.runner import open_runner
 from sequela.study.elsewhere import EXTERNAL, whole_cohort
 from sequela.study.facts import fingerprint, outcome_facts, read_with_provenance, results_facts
-from sequela.study.held_out_table import held_out_columns
+from sequela.study.held_out_table import held_out_columns, is_held_out_table
 from sequela.study.results import Results
 from sequela.study.spec import load_study
 from sequela.validation.assess import assess
@@ -38,7 +39,12 @@ def evaluate(
 
     For an event, a column with values outside 0 to 1 is read as a score that only ranks patients.
     """
-    keys = {"id": id, "sheet": sheet, "encoding": encoding, "thresholds": list(thresholds)}
+    table = read_cells(data, sheet, encoding)
+    if is_held_out_table(table):
+        _refuse_a_mixture(table)
+        id = id or "row"  # Repeats are not new patients.
+    blanks = [{"column": prediction, "is": ""}] if "" in table.text(prediction) else []
+    keys = {"id": id, "sheet": sheet, "encoding": encoding, "thresholds": list(thresholds), "exclude": blanks}
     study = load_study(keys | {"outcomes": [{"column": outcome, **outcome_keys}], "validation": {"by": by}})
     if len(study.outcomes[0].horizon) > 1:
         raise InputError("A column of predictions is the risk by one horizon. Give just that one.")
@@ -61,3 +67,11 @@ def evaluate(
     if out is not None:
         results.save(out, overwrite=overwrite, inputs=tuple(map(Path, filter(None, [read.study.data]))))
     return results
+
+
+def _refuse_a_mixture(table: Table) -> None:
+    for name in ("outcome", "horizon"):
+        if name in table.names and len(set(table.text(name))) > 1:
+            raise InputError(
+                f"This file holds predictions for more than one {name}. Keep the lines of just one."
+            )

@@ -27,14 +27,10 @@ def definitions(study: Study) -> dict[str, Any]:
     )
 
 
-def names_patients(study: Study) -> bool:
-    return any(rule.column == study.id for rule in study.exclude)
-
-
-def shareable_definitions(study: Study) -> dict[str, Any]:
-    """What a model file keeps of its study. Patients excluded by their id mean nothing in another cohort."""
-    rules = tuple(rule for rule in study.exclude if rule.column != study.id)
-    return definitions(study.model_copy(update={"exclude": rules}))
+def shareable_definitions(read: StudyData) -> dict[str, Any]:
+    """What a model file keeps of its study. Exclusions of single patients mean nothing in another cohort."""
+    rules = tuple(rule for rule in read.study.exclude if rule not in read.naming_patients)
+    return definitions(read.study.model_copy(update={"exclude": rules}))
 
 
 def fingerprint(*parts: Any) -> str:

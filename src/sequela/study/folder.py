@@ -1,5 +1,7 @@
 """The results folder: one run at a time, and nothing replaced until its successor is whole."""
 
+import hashlib
+import itertools
 import json
 import shutil
 import uuid
@@ -11,13 +13,14 @@ from filelock import FileLock, Timeout
 
 from sequela.core.errors import InputError
 from sequela.core.files import write_text
-from sequela.model.file import PRIVATE
+from sequela.model.file import MODEL_NAME, PRIVATE
 from sequela.runner.checkpoints import Checkpoints
 
 RESULTS_NAME = "results.json"
 STUDY_NAME = "study.toml"
 _MANIFEST = ".written.json"
-_FIRST_SIGNS = (RESULTS_NAME, STUDY_NAME, "report.html", "*.sequela", f"{PRIVATE}/*.sequela")
+_MODELS = (MODEL_NAME, f"{PRIVATE}/{MODEL_NAME}", "regression.sequela", "short.sequela")
+_FIRST_SIGNS = (RESULTS_NAME, STUDY_NAME, "report.html", *_MODELS)
 
 
 class ResultsFolder:
@@ -33,12 +36,10 @@ class ResultsFolder:
         return Checkpoints(self.path / PRIVATE / "checkpoints" / f"{self.key[:16]}-{version}")
 
     def refuse_others_results(self) -> None:
-        found = [
-            path for pattern in _FIRST_SIGNS for path in self.path.glob(pattern) if not self._is_input(path)
-        ]
-        if found and not self.overwrite and self._manifest().get("key") != self.key:
+        found = [name for name in _FIRST_SIGNS if (self.path / name).exists() and not self._is_input(name)]
+        if found and not self.overwrite and read_manifest(self.path)[0] != self.key:
             raise InputError(
-                f"'{self.path}' already holds '{found[0].name}', which is not from this study and data. "
+                f"'{self.path}' already holds '{found[0]}', which is not from this study and data. "
                 "Choose another folder with --out, or add --overwrite to replace it."
             )
 
@@ -58,56 +59,75 @@ class ResultsFolder:
                 staging.parent.rmdir()  # Only an empty folder goes.
 
     def _move_in(self, staging: Path, replace_all: bool) -> None:
-        new = [path.relative_to(staging).as_posix() for path in sorted(staging.rglob("*")) if path.is_file()]
-        # A study file that lies here already is the study as run.
-        new = [name for name in new if not (name == STUDY_NAME and self._is_input(self.path / name))]
-        earlier = self._manifest().get("files", [])
+        files = (path for path in sorted(staging.rglob("*")) if path.is_file())
+        new = {path.relative_to(staging).as_posix(): _digest(path) for path in files}
+        if self._is_input(STUDY_NAME):  # A study file that lies here already is the study as run.
+            new.pop(STUDY_NAME, None)
+        earlier = read_manifest(self.path)[1]
         for name in new:
-            self._refuse_to_replace(name, is_ours=name in earlier or not replace_all)
-        self._write_manifest(sorted({*earlier, *new}))
+            self._check_replaceable(name, is_ours=name in earlier or not replace_all)
+        for name, digest in earlier.items():
+            if (replace_all or name in new) and not self._is_input(name):
+                self._keep_if_edited(name, digest)
+        self._write_manifest(dict.fromkeys(new) | earlier)
         if replace_all:
-            # Its absence marks the moment in which the folder holds parts of two runs.
-            (self.path / RESULTS_NAME).unlink(missing_ok=True)
-            for name in set(earlier) - set(new):
-                stale = self.path / name
-                if stale.resolve().is_relative_to(self.path.resolve()) and not self._is_input(stale):
-                    stale.unlink(missing_ok=True)
+            # results.json goes first and returns last, so a folder that has it holds one run alone.
+            for name in dict.fromkeys([RESULTS_NAME, *_MODELS, *earlier]):
+                if not self._is_input(name):
+                    (self.path / name).unlink(missing_ok=True)
         for name in sorted(new, key=lambda name: name == RESULTS_NAME):
             (self.path / name).parent.mkdir(parents=True, exist_ok=True)
             (staging / name).replace(self.path / name)
-        if replace_all:
-            self._write_manifest(new)
-            for other in (self.path / PRIVATE).glob("checkpoints/*"):
-                if not other.name.startswith(self.key[:16]):
-                    shutil.rmtree(other, ignore_errors=True)
+        self._write_manifest(dict(new) if replace_all else earlier | new)
+        for other in (self.path / PRIVATE).glob("checkpoints/*") if replace_all else ():
+            if not other.name.startswith(self.key[:16]):
+                shutil.rmtree(other, ignore_errors=True)
 
-    def _refuse_to_replace(self, name: str, is_ours: bool) -> None:
+    def _check_replaceable(self, name: str, is_ours: bool) -> None:
         path = self.path / name
-        if self._is_input(path):
-            raise InputError(
-                f"The results would replace the input '{path}'. Choose another folder with --out."
-            )
-        if path.exists() and not is_ours and not self.overwrite:
-            raise InputError(
-                f"'{path}' is not from Sequela. Choose another folder with --out, or add --overwrite."
-            )
+        if not path.exists():
+            return
+        if self._is_input(name):
+            raise InputError(f"The results would replace the input '{path}'. Choose another --out.")
+        if not is_ours and not self.overwrite:
+            raise InputError(f"'{path}' is not from Sequela. Choose another --out, or add --overwrite.")
+        # On Windows this fails for a file that is open in Word or Excel, before anything has changed.
+        path.open("r+b").close()
 
-    def _is_input(self, path: Path) -> bool:
+    def _keep_if_edited(self, name: str, digest: str | None) -> None:
+        """People write their paper in manuscript.docx, so a file that was changed is set aside, not lost."""
+        path = self.path / name
+        if digest and path.is_file() and _digest(path) != digest:
+            names = (path.with_stem(f"{path.stem} (edited {number})") for number in itertools.count(1))
+            path.rename(next(aside for aside in names if not aside.exists()))
+
+    def _is_input(self, name: str) -> bool:
+        path = self.path / name
         return path.exists() and any(source.exists() and path.samefile(source) for source in self.inputs)
 
-    def _manifest(self) -> dict:
-        return read_manifest(self.path)
-
-    def _write_manifest(self, files: list[str]) -> None:
+    def _write_manifest(self, files: dict[str, str | None]) -> None:
         write_text(self.path / _MANIFEST, json.dumps({"key": self.key, "files": files}))
 
 
-def read_manifest(folder: Path) -> dict:
-    """The key of the run that wrote this folder, and the files that it wrote."""
+def place_of(name: str, *, private: bool) -> str:
+    return f"{PRIVATE}/{name}" if private else name
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def read_manifest(folder: Path) -> tuple[str | None, dict[str, str | None]]:
+    """The key of the run that wrote this folder, and the digest of each file that it wrote there."""
     try:
-        return dict(json.loads((folder / _MANIFEST).read_text(encoding="utf-8")))
-    except (FileNotFoundError, ValueError, TypeError):
-        return {}
+        manifest = json.loads((folder / _MANIFEST).read_text(encoding="utf-8"))
+        inside = (
+            name for name in manifest["files"] if (folder / name).resolve().is_relative_to(folder.resolve())
+        )
+        return manifest["key"], {name: manifest["files"][name] for name in inside}
+    except (FileNotFoundError, ValueError, LookupError, TypeError):
+        return None, {}
 
 
 @contextmanager

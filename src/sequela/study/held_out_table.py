@@ -7,7 +7,10 @@ import numpy as np
 
 from sequela.data.cohort import Cohort
 from sequela.data.outcomes import TimeToEvent
+from sequela.data.reading import Table
 from sequela.validation.held_out import HeldOut
+
+_ID = "\0id"  # Stands for the id column, whose own header might be any of the others.
 
 
 def held_out_columns(validations: Sequence[tuple[Cohort, HeldOut]], id_name: str | None) -> dict[str, Any]:
@@ -22,7 +25,8 @@ def held_out_columns(validations: Sequence[tuple[Cohort, HeldOut]], id_name: str
     return {"row": columns["row"], f"{id_name} (id)" if id_name in columns else id_name: ids} | columns
 
 
-_ID = "\0id"
+def is_held_out_table(table: Table) -> bool:
+    return {"row", "outcome", "repeat", "fold", "observed"} <= set(table.names)
 
 
 def _one_outcome(cohort: Cohort, held_out: HeldOut) -> dict[str, np.ndarray]:

@@ -11,9 +11,8 @@ from sequela.model.model import Model
 from sequela.reporting import facts as layout
 from sequela.reporting.summary import comparison_rows, verdict_html, verdict_text
 from sequela.study.csv_output import write_csv
-from sequela.study.facts import fingerprint, names_patients
-from sequela.study.folder import PRIVATE, RESULTS_NAME, STUDY_NAME, ResultsFolder, open_folder, read_manifest
-from sequela.study.spec import Study, study_toml
+from sequela.study.facts import fingerprint
+from sequela.study.folder import PRIVATE, RESULTS_NAME, ResultsFolder, open_folder, read_manifest
 from sequela.validation.held_out import RECIPE
 
 if TYPE_CHECKING:
@@ -27,7 +26,8 @@ class Results:
     held_out: dict[str, Any]
     models: dict[str, Model] = field(default_factory=dict)
     """The recipe's model under "prediction", beside "regression" and any "short" one."""
-    study: Study | None = None
+    study_file: dict[str, str] = field(default_factory=dict)
+    """The study as run, by its place in the results folder."""
 
     @property
     def model(self) -> Model:
@@ -59,9 +59,8 @@ class Results:
         with folder.publishing() as staging:
             write_report(self.facts, staging)
             write_text(staging / RESULTS_NAME, json.dumps(self.facts, indent=1, allow_nan=False))
-            if self.study:
-                place = staging / PRIVATE if names_patients(self.study) else staging
-                write_text(place / STUDY_NAME, study_toml(self.study))
+            for place, text in self.study_file.items():
+                write_text(staging / place, text)
             write_csv(self.held_out, staging / PRIVATE / "predictions.csv")
             for name, file in self.facts["model_files"].items():
                 self.models[name].save(staging / file)
@@ -83,7 +82,7 @@ def report(folder: str | Path) -> Path:
 
     folder = Path(folder)
     facts = _read_facts(folder / RESULTS_NAME)
-    key = read_manifest(folder).get("key")
+    key = read_manifest(folder)[0]
     with open_folder(folder, key, overwrite=True) as opened, opened.publishing(replace_all=False) as staging:
         try:
             write_report(facts, staging)

@@ -9,7 +9,7 @@ from typing import Any
 
 from sequela.core.version import VERSION
 from sequela.data.cohort import Cohort
-from sequela.model.file import MODEL_NAME, PRIVATE
+from sequela.model.file import MODEL_NAME
 from sequela.model.model import Model
 from sequela.model.outcome_model import OutcomeModel
 from sequela.recipes.deliver import deliver
@@ -17,12 +17,13 @@ from sequela.recipes.develop import CLINICAL, Developed, Procedure
 from sequela.reporting.facts import Design, OutcomeResults, Provenance, StackFacts
 from sequela.runner.display import show_progress
 from sequela.runner.runner import Runner, open_runner
+from sequela.study.cohorts import StudyData
 from sequela.study.duration import expected_seconds
 from sequela.study.facts import outcome_facts, read_with_provenance, results_facts, shareable_definitions
-from sequela.study.folder import open_folder
+from sequela.study.folder import STUDY_NAME, open_folder, place_of
 from sequela.study.held_out_table import held_out_columns
 from sequela.study.results import Results, folder_key
-from sequela.study.spec import Study
+from sequela.study.spec import Study, study_toml
 from sequela.validation.assess import assess
 from sequela.validation.cross_validation import cross_validate
 from sequela.validation.held_out import RECIPE, HeldOut
@@ -70,7 +71,7 @@ def run(
                 _run_outcome(cohort, spec, splits[cohort.name], runner.scope(cohort.name, 1 / len(splits)))
                 for cohort in read.cohorts
             ]
-        results = _gather(finished, read.cohorts, spec, origin, notes)
+        results = _gather(finished, read, origin, notes)
         if folder:
             results.write(folder)
     return results
@@ -129,18 +130,14 @@ def _stack_facts(study: Study, final: Developed, model: OutcomeModel) -> StackFa
     }
 
 
-def _gather(
-    finished: list[_Finished], cohorts: list[Cohort], study: Study, origin: Provenance, notes: Sequence[str]
-) -> Results:
+def _gather(finished: list[_Finished], read: StudyData, origin: Provenance, notes: Sequence[str]) -> Results:
     files = {name: f"{name}.sequela" for name in finished[0].models}
-    keeps_rows = any(one.models[RECIPE].keeps_rows for one in finished)
-    files[RECIPE] = f"{PRIVATE}/{MODEL_NAME}" if keeps_rows else MODEL_NAME
+    files[RECIPE] = place_of(MODEL_NAME, private=any(one.models[RECIPE].keeps_rows for one in finished))
     facts = results_facts("development", [one.facts for one in finished], origin, files, notes)
-    definitions, account = shareable_definitions(study), json.dumps(facts)
+    definitions, account = shareable_definitions(read), json.dumps(facts)
     models = {
         name: Model(tuple(one.models[name] for one in finished), definitions, account, name) for name in files
     }
-    held_out = held_out_columns(
-        [(c, one.held_out) for c, one in zip(cohorts, finished, strict=True)], study.id
-    )
-    return Results(facts, held_out, models, study)
+    validations = [(cohort, one.held_out) for cohort, one in zip(read.cohorts, finished, strict=True)]
+    study_file = {place_of(STUDY_NAME, private=bool(read.naming_patients)): study_toml(read.study)}
+    return Results(facts, held_out_columns(validations, read.study.id), models, study_file)

@@ -9,9 +9,10 @@ import numpy as np
 
 from sequela.core.files import refuse_to_replace
 from sequela.data.cohort import Cohort
-from sequela.model.file import MODEL_NAME, PRIVATE
+from sequela.model.file import MODEL_NAME
 from sequela.model.forms.form import Chain
 from sequela.model.forms.linear import Linear
+from sequela.model.model import Model
 from sequela.model.outcome_model import OutcomeModel
 from sequela.model.overlap import sketch_rows
 from sequela.recipes.deliver import with_uncertainty
@@ -20,6 +21,7 @@ from sequela.reporting.facts import Design
 from sequela.runner.runner import Runner, open_runner
 from sequela.study.elsewhere import meet
 from sequela.study.facts import outcome_facts, results_facts
+from sequela.study.folder import place_of
 from sequela.study.held_out_table import held_out_columns
 from sequela.study.results import Results
 from sequela.validation.assess import assess
@@ -62,9 +64,11 @@ def update(
             outcomes.append(there.with_case_mix(outcome_facts(cohort, design, assessment)))
             validations.append((cohort, held_out))
             updated.append(_updated(one, line, cohort, held_out))
-    file = f"{PRIVATE}/{MODEL_NAME}" if there.model.keeps_rows else MODEL_NAME
-    facts = results_facts("update", outcomes, there.provenance, {RECIPE: file} if report else None)
-    new_model = replace(there.model, outcomes=tuple(updated), account=json.dumps(facts), role=RECIPE)
+    file = place_of(MODEL_NAME, private=bool(there.model.keeps_rows))
+    facts = results_facts(
+        "update", outcomes, there.provenance, {RECIPE: file} if report else None, there.notes
+    )
+    new_model = Model(tuple(updated), there.definitions, json.dumps(facts))
     results = Results(facts, held_out_columns(validations, there.study.id), {RECIPE: new_model})
     if report is not None:
         results.save(report, overwrite=overwrite, inputs=there.inputs)
@@ -92,9 +96,10 @@ def _updated(model: OutcomeModel, line: Linear, cohort: Cohort, held_out: HeldOu
     model = replace(
         model, form=form, background_predictions=form(model.background), development_rows=sketches
     )
-    rows = np.concatenate([fold.rows for fold in held_out.folds])
-    predictions = np.concatenate([fold.predictions[RECIPE][:, -1] for fold in held_out.folds])
-    return with_uncertainty(model, predictions, sample.outcome.observed[rows])
+    predictions = held_out.for_every_row(RECIPE, len(sample))
+    assert predictions is not None
+    model = replace(model, name=cohort.name, event=cohort.event)
+    return with_uncertainty(model, predictions[:, -1], sample.outcome.observed)
 
 
 def _in_words(line: Linear, model: OutcomeModel) -> str:

@@ -36,7 +36,8 @@ def validate(
             outcomes.append(there.with_case_mix(outcome_facts(cohort, EXTERNAL, assessment)))
             validations.append((cohort, held_out))
     results = Results(
-        results_facts("validation", outcomes, there.provenance), held_out_columns(validations, there.study.id)
+        results_facts("validation", outcomes, there.provenance, notes=there.notes),
+        held_out_columns(validations, there.study.id),
     )
     if out is not None:
         results.save(out, overwrite=overwrite, inputs=there.inputs)

@@ -9,6 +9,7 @@ import numpy as np
 
 from sequela.core.archive import stored
 from sequela.data.cohort import Cohort
+from sequela.model.forms import define_all_forms
 from sequela.model.forms.form import chain
 from sequela.recipes.develop import SIMPLE_TITLES, Developed, Procedure, develop, develop_stack
 from sequela.runner.runner import Runner
@@ -39,6 +40,7 @@ def cross_validate(
     cohort: Cohort, procedure: Procedure, splits: list[Split], runner: Runner, bootstrap: int = 0
 ) -> Validated:
     """Every fit is a job of its own, and sees nothing of the rows that it will predict."""
+    define_all_forms()  # Checkpoints are read before any recipe has run.
     jobs: dict[str, Callable[[Runner], Any]] = {
         _FINAL: partial(develop, cohort.sample, procedure, clinical=cohort.clinical_model)
     }

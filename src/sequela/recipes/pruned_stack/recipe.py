@@ -10,6 +10,8 @@ from sequela.data.folds import stratified_folds
 from sequela.data.outcomes import TimeToEvent
 from sequela.data.sample import Sample
 from sequela.fitting.learner import Learner
+from sequela.fitting.survival.causes import follow_up
+from sequela.fitting.survival.censoring import model_censoring
 from sequela.model.forms.linear import logistic
 from sequela.recipes.details import PrunedStackDetails
 from sequela.recipes.pruned_stack.account import own_importance, ranked_predictors, removal_steps
@@ -35,7 +37,7 @@ def fit(
         return _fit_yes_or_no(sample, learners, options, runner)
     # Patients censored before the horizon teach nothing themselves: the others' weights stand for them.
     known = np.flatnonzero(sample.weights)
-    by_horizon = replace(sample, outcome=sample.outcome.by_horizon(-1)).take(known)
+    by_horizon = replace(sample, outcome=follow_up(model_censoring(sample)).by_horizon(-1)).take(known)
     stack = _fit_yes_or_no(by_horizon, learners, options, runner)
     held_out = stack.form.predict(sample.x)
     held_out[known] = stack.held_out
