@@ -21,6 +21,7 @@ BEST, NOTHING = FIRST + SECOND, np.zeros(1000)
             "regression",
         ),
         ({"prediction": BEST, "regression": BEST + 1e-15, "short": BEST}, "no gain shown", "short"),
+        ({"prediction": 0.03 * BEST, "regression": 1.95 * BEST}, "no gain shown", "regression"),
         ({"prediction": FIRST, "regression": BEST}, "worse", "regression"),
         ({"prediction": JITTER, "regression": BEST}, "worse", "regression"),
         ({"prediction": JITTER / 9, "regression": JITTER, "mean": NOTHING}, "no better than average", None),

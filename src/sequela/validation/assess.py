@@ -10,6 +10,7 @@ from sequela.runner.runner import Runner
 from sequela.validation import wording
 from sequela.validation.comparison import Comparison
 from sequela.validation.facts import Assessment
+from sequela.validation.follow_up import censoring_depends_on
 from sequela.validation.held_out import RECIPE, HeldOut, HeldOutFold
 from sequela.validation.performance import performance, thresholds_of
 from sequela.validation.predictions import Predictions
@@ -66,6 +67,8 @@ def assess(
         for horizon, at in zip(predictions.horizons, horizons, strict=True)
         if len(at.seen) < np.isfinite(at.models[RECIPE].values).sum()
     ]
+    if measured and (column := censoring_depends_on(cohort)):
+        found["notes"].insert(0, wording.dependent_censoring_note(column))
     return found
 
 

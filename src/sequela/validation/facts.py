@@ -306,7 +306,7 @@ class Verdict(TypedDict):
     """"mean", "regression", "short" → that model's loss less the recipe's: above 0 favours the recipe.
     Without a "mean" model, the average is that of the held-out rows themselves."""
     use: Literal["prediction", "regression", "short"] | None
-    """The simplest model that is not shown to lose; None if no model is shown to beat the average."""
+    """Beside a regression, the recipe only if its gain is shown. None if no model beats the average."""
 
 
 class Chosen(TypedDict):

@@ -59,7 +59,8 @@ def permutation_importance(
     rng = runner.rng("shuffles")
     used = {name for fold in folds for name in fold.predictors}
     candidates = np.flatnonzero([name in used or not used for name in sample.names])
-    columns = _most_related(sample, seen, predicted, candidates, rng)
+    drawn = rng.permutation(len(seen))[:SCREENING_ROWS]
+    columns = most_related(sample.take(seen.rows[drawn]), predicted[drawn], candidates)[:MOST_COLUMNS]
     budget = min(max(PREDICTIONS, PREDICTIONS_PER_ROW * len(sample)), MOST_CELLS // len(sample.columns))
     most_rows = max(budget // len(columns), FEWEST_ROWS)
     some = seen.across_centres().where(rng.permutation(len(seen)) < most_rows)
@@ -89,25 +90,19 @@ def permutation_importance(
     return found, notes
 
 
-def _most_related(
-    sample: Sample, seen: Observations, predicted: Floats, candidates: Ints, rng: np.random.Generator
-) -> Ints:
-    """The columns that explain most of the predictions' variance, each on its own."""
-    if len(candidates) <= MOST_COLUMNS:
-        return candidates
-    drawn = rng.permutation(len(seen))[:SCREENING_ROWS]
-    some, scores = sample.take(seen.rows[drawn]), predicted[drawn] - predicted[drawn].mean()
-    typical = typical_values(some)
+def most_related(sample: Sample, scores: Floats, candidates: Ints) -> Ints:
+    """The columns in order of how much of the scores' variance each explains on its own."""
+    scores, typical = scores - scores.mean(), typical_values(sample)
     explained = np.empty(len(candidates))
     for k, j in enumerate(candidates):
-        values = np.nan_to_num(some.x[:, j], nan=typical[j])
-        if some.codes[j]:
+        values = np.nan_to_num(sample.x[:, j], nan=typical[j])
+        if sample.codes[j]:
             sums, sizes = np.bincount(values.astype(int), scores), np.bincount(values.astype(int))
             by_chance = (np.count_nonzero(sizes) - 2) * scores.var()
             explained[k] = (sums**2 / np.maximum(sizes, 1)).sum() - by_chance
         else:
             explained[k] = (values @ scores) ** 2 / (len(values) * values.var() or np.inf)
-    return candidates[np.argsort(-explained, kind="stable")[:MOST_COLUMNS]]
+    return candidates[np.argsort(-explained, kind="stable")]
 
 
 def effect_curves(

@@ -15,7 +15,6 @@ from sequela.validation.predictions import predicted_by
 from sequela.validation.shared_training import widened
 
 Usable = Literal["prediction", "regression", "short"]
-SIMPLEST_FIRST: tuple[Usable, ...] = ("short", "regression", "prediction")
 # In a small study hardly anything is shown to lose, so the short model must also come close.
 SHORT_MODEL_KEEPS = 0.9
 
@@ -31,7 +30,7 @@ def verdict(kind: Kind, horizons: list[Comparison]) -> Verdict:
         "measure": measure,
         "loss": interval(measure, losses.averaged([proper_score(h.seen, h.predicted) for h in horizons])),
         "gains": {name: losses.gain(RECIPE, name) for name in (MEAN, REGRESSION, SHORT) if losses.has(name)},
-        "use": _model_to_use(losses),
+        "use": None,
     }
     if losses.beats(REGRESSION, RECIPE) and losses.beats(REGRESSION, MEAN):
         found["code"] = "worse"
@@ -43,6 +42,7 @@ def verdict(kind: Kind, horizons: list[Comparison]) -> Verdict:
         found["code"] = "gain shown"
     elif losses.beats(REGRESSION, RECIPE):
         found["code"] = "worse"
+    found["use"] = _model_to_use(losses, found["code"] == "gain shown" or not losses.has(REGRESSION))
     return found
 
 
@@ -85,11 +85,12 @@ def _loss(horizon: Comparison, seen: Observations, name: str) -> Statistic:
     return proper_score(seen, np.full(len(seen), seen.mean(seen.y).value))
 
 
-def _model_to_use(losses: _Losses) -> Usable | None:
-    useful = [name for name in SIMPLEST_FIRST if losses.beats(name, MEAN)]
-    gains = {name: losses.gain(name, MEAN)["value"] or 0.0 for name in useful}
-    for name in useful:
-        comes_close = name != SHORT or gains[name] >= SHORT_MODEL_KEEPS * max(gains.values())
-        if comes_close and not any(losses.beats(other, name) for other in useful if other != name):
-            return name
-    return max(useful, key=lambda name: gains[name], default=None)
+def _model_to_use(losses: _Losses, is_recipe_best: bool) -> Usable | None:
+    """The recipe must earn its place; and the short model replaces a model that it nearly equals."""
+    if not any(losses.beats(name, MEAN) for name in (RECIPE, REGRESSION, SHORT)):
+        return None
+    best: Usable = "prediction" if is_recipe_best else "regression"
+    if not losses.has(SHORT) or losses.beats(best, SHORT):
+        return best
+    short_gain, best_gain = (losses.gain(name, MEAN)["value"] or 0.0 for name in (SHORT, best))
+    return "short" if short_gain >= SHORT_MODEL_KEEPS * best_gain else best

@@ -78,3 +78,11 @@ def not_followed_note(horizon: float | None, unit: str | None) -> str:
         f"Centres or censoring strata in which no one was followed for {horizon:g} {unit or 'units of time'} "
         "are left out of the measures at that horizon."
     )
+
+
+def dependent_censoring_note(column: str) -> str:
+    return (
+        f"The length of follow-up depends on the predictors, most of all on '{column}'. If risk does too, "
+        "the observed risks and all measures are biased, and can favour the wrong model. Name that column "
+        "under censoring_by, or choose a horizon that nearly everyone could reach."
+    )
