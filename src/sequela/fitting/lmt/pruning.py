@@ -24,7 +24,7 @@ def critical_prices(tree: DecisionTree, errors: Floats) -> Floats:
     is higher.
     """
     prices = np.zeros(len(errors))
-    added = tree.branches - 1.0
+    added = tree.branches.astype(float) - 1
     _find_prices(tree.child_starts, errors_saved(tree, errors), added, np.empty_like(tree.defaults), prices)
     # Sums of weights in another order must not break a tie.
     return prices.round(8)
