@@ -91,7 +91,8 @@ def test_the_form_gives_each_layer_the_inputs_on_which_it_was_tuned():
         layers.append(linear_layer(names, inputs, rng))
     net = connect(layers, sample)
     assert net.form.width(3) == 1
-    assert_allclose(net.form(sample.x), net.held_out)
+    expected = sum(weight * layers[-1][name].held_out[0] for name, weight in net.weights.items())
+    assert_allclose(net.form(sample.x), expected)
 
 
 def test_the_top_layer_gets_the_weights_that_reproduce_the_outcome():

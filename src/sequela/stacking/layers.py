@@ -49,7 +49,7 @@ def without(layer: Layer, names: Collection[str]) -> Layer:
     return {name: tuned for name, tuned in layer.items() if name not in names}
 
 
-def held_out_predictions(layer: Layer) -> Floats:
+def _held_out(layer: Layer) -> Floats:
     """n × members, each the mean over the repeats."""
     return np.hstack([tuned.held_out.mean(axis=0) for tuned in layer.values()])
 
@@ -61,7 +61,7 @@ def inputs_above(layer: Layer, sample: Sample) -> tuple[Sample, Form]:
     The form gives new rows those of the refitted members; its input may have further columns at the end.
     """
     titles = tuple(Column(f"{tuned.title} prediction") for tuned in layer.values())
-    scaled = unit_range(replace(sample, x=held_out_predictions(layer), columns=titles))
+    scaled = unit_range(replace(sample, x=_held_out(layer), columns=titles))
     above = replace(sample, x=np.hstack([sample.x, scaled.sample.x]), columns=sample.columns + titles)
     return above, Join((Select(np.arange(len(sample.columns))), chain(Join(_members(layer)), scaled.form)))
 
@@ -72,19 +72,17 @@ class StackNet:
     weights: dict[str, float]
     """For each candidate of the top layer. One of weight 0 is no part of the form."""
     form: Form
-    held_out: Floats
 
 
 def connect(layers: list[Layer], sample: Sample) -> StackNet:
     """Feed each layer to the next, and weigh the top one to the least held-out squared error."""
     *lower, top = layers
-    predictions = held_out_predictions(top)
-    errors = (predictions - sample.y[:, None]) * np.sqrt(sample.mass)[:, None]
+    errors = (_held_out(top) - sample.y[:, None]) * np.sqrt(sample.mass)[:, None]
     weights = simplex_minimum(errors.T @ errors, np.zeros(len(top)))
     feeds = [inputs_above(layer, sample)[1] for layer in lower]
     blend = WeightedSum(tuple(compress(_members(top), weights)), weights[weights > 0])
     by_name = dict(zip(top, weights.tolist(), strict=True))
-    return StackNet(layers, by_name, chain(*feeds, blend), predictions @ weights[:, None])
+    return StackNet(layers, by_name, chain(*feeds, blend))
 
 
 def _members(layer: Layer) -> tuple[Member, ...]:

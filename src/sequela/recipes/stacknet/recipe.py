@@ -29,7 +29,7 @@ def fit(
     always_keep: tuple[str, ...] = (),
     candidates: Sequence[Learner] | None = None,
 ) -> Stack:
-    """The inner errors, `held_out` included, are optimistic: the vote has seen every row's outcome."""
+    """It offers no held-out predictions: the vote sees every outcome, so inner errors are too small."""
     if sample.outcome.kind != "score":
         raise InputError(
             "The recipe 'stacknet' predicts scores only. For this outcome use the recipe 'auto'."
@@ -62,7 +62,7 @@ def fit(
 
     return Stack(
         form=chain(selected.form, net.form),
-        held_out=net.held_out,
+        held_out=None,
         predictors=tuple(sample.columns[j].name for j in used),
         members=member_weights(net),
         details=dict(details(prepared.sample.names, vote, net, search.plan, options)),
