@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from sequela.core.arrays import Floats, Ints
-from sequela.core.compiled import inlined, bare_kernel
+from sequela.core.compiled import bare_kernel, inlined
 from sequela.core.errors import LearnerError
 from sequela.data.sample import Sample
 from sequela.model.forms.bins import MOST_BINS, Bins

@@ -128,12 +128,14 @@ def run_key(setting: Setting, read: Sequence[str]) -> tuple[tuple[str, object], 
 def pack(bins: Bins, batches: Iterable[Batch], reading: Reading = WHOLE) -> tuple[Trees, Floats]:
     """The sum of these trees as a form, and the total gain of each column's splits."""
     widths, gains = subset_bytes(bins), np.zeros(len(bins.columns))
-    parts = [[np.empty(0, dtype=kind) for kind in (np.uint16, np.uint8, np.float32)]]
+    parts: list[list[np.ndarray]] = [[np.empty(0, dtype=kind) for kind in (np.uint16, np.uint8, np.float32)]]
     for _, nodes, subsets in batches:
         splits, leaves = np.empty(len(nodes), dtype=np.uint16), np.empty(len(nodes), dtype=np.float32)
         kept, queue = np.empty_like(subsets), np.empty(len(nodes), dtype=np.int64)
-        sizes = _list_by_level(nodes, subsets, widths, *reading, queue, splits, kept, leaves, gains)
-        parts.append([part[:size].copy() for part, size in zip((splits, kept, leaves), sizes, strict=True)])
+        listed, kept_bytes, leaf_count = _list_by_level(
+            nodes, subsets, widths, *reading, queue, splits, kept, leaves, gains
+        )
+        parts.append([splits[:listed].copy(), kept[:kept_bytes].copy(), leaves[:leaf_count].copy()])
     splits, kept, leaves = (np.concatenate(part) for part in zip(*parts, strict=True))
     used = gains > 0
     renumbered = np.concatenate([[0], np.cumsum(used)]).astype(np.uint16)

@@ -28,7 +28,7 @@ from sequela.model.forms.form import Form
 
 READ = ("n_estimators", "max_depth", "min_samples_split")
 """Settings that differ only in these are read from one forest."""
-# A search keeps at most this many nodes (16 MB) of a forest. A larger one is grown again if its form is wanted.
+# A search keeps no forest of more nodes than this (16 MB), but grows it again if its form is wanted.
 MOST_KEPT_NODES = 1 << 19
 DEPTHS = (3, 4, 5, 6, 8, 10, 12, None)
 LEAST_SPLITS = (2, 5, 8, 12, 16, 20, 30)

@@ -6,7 +6,7 @@ from sequela.core.arrays import Bytes, Floats
 from sequela.core.compiled import inlined
 from sequela.core.randomness import random_bits
 from sequela.fitting.trees.histograms import clear, count_rows, draw_columns, list_present, return_columns
-from sequela.fitting.trees.layout import MOST_WAITING, Grove, Rows, Rules, Work
+from sequela.fitting.trees.layout import MOST_WAITING, ZERO, Grove, Rows, Rules, Work, signed
 from sequela.fitting.trees.splits import best_split, write_cut, write_levels
 from sequela.fitting.trees.sums import PULL, SIZE, SQUARE, WEIGHT, add_sums
 from sequela.model.forms.bins import Binned
@@ -17,7 +17,7 @@ NEGLIGIBLE = 1e-12
 # The histograms of this many columns stay in the processor's nearest caches.
 COLUMNS_AT_ONCE = 32
 # The row of `Work.totals` that holds the sums left of the best split so far.
-LEFT = MOST_WAITING
+LEFT = signed(MOST_WAITING)
 
 
 @inlined
@@ -25,16 +25,16 @@ def grow_tree(rows: Rows, drawn: int, rules: Rules, work: Work, grove: Grove) ->
     """Add a tree on work.order[:drawn], whose sums are work.totals[0], and return its depth."""
     least_gain = max(rules.least_gain, NEGLIGIBLE * work.totals[0, SQUARE])
     if not rules.columns_by_node:
-        draw_columns(rows, work, 0, rules.columns)
-    _wait(work.waiting[0], grove.used[0], 0, drawn, random_bits(work.stream))
+        draw_columns(rows, work, ZERO, rules.columns)
+    _wait(work.waiting[0], grove.used[0], ZERO, drawn, random_bits(work.stream))
     grove.nodes[grove.used[0]].depth = 0
     grove.used[0] += 1
-    top = depth = 0
+    top = depth = ZERO
     while top >= 0:
         waiting, total = work.waiting[top], work.totals[top]
         node = grove.nodes[waiting.node]
         _make_leaf(node, waiting.node, total, rules)
-        depth = max(depth, np.int64(node.depth))
+        depth = max(depth, signed(node.depth))
         unsplit = total[PULL] ** 2 / (total[WEIGHT] + rules.ridge)
         large = total[SIZE] >= max(rules.least_split, 2 * rules.least_leaf)
         may_split = large and node.depth < rules.depth and total[SQUARE] - unsplit > least_gain
@@ -71,12 +71,12 @@ def _hands_down(rules: Rules, work: Work, top: int, depth: int) -> bool:
 
 @inlined
 def _count_and_keep(rows: Rows, rules: Rules, work: Work, top: int) -> None:
-    waiting, stretch = work.waiting[top], np.int64(work.offsets[rules.columns])
+    waiting, stretch = work.waiting[top], signed(work.offsets[rules.columns])
     kept = work.histograms[(top + 1) * stretch : (top + 2) * stretch]
     for which in range(len(kept)):
         clear(kept, which)
     members = work.order[waiting.start : waiting.stop]
-    count_rows(rows.binned, work, members, np.int64(0), rules.columns, (top + 1) * stretch)
+    count_rows(rows.binned, work, members, ZERO, rules.columns, (top + 1) * stretch)
     waiting.counted = 1
 
 
@@ -90,16 +90,16 @@ def _choose_split(
     work.stream[0] = waiting.seed
     if not waiting.counted and _hands_down(rules, work, top, node.depth):
         _count_and_keep(rows, rules, work, top)
-    best, best_first, best_stop, best_found = unsplit + least_gain, 0, 0, 0
-    tried, free, varied = 0, 0, False
+    best, best_first, best_stop, best_found = unsplit + least_gain, ZERO, ZERO, ZERO
+    tried, free, varied = ZERO, ZERO, False
     while tried < rules.columns or (rules.redraws and not varied and tried < len(work.columns)):
         last = max(min(tried + COLUMNS_AT_ONCE, rules.columns), tried + 1)
         if rules.columns_by_node:
             draw_columns(rows, work, tried, last)
         if waiting.counted:
-            base = (top + 1) * np.int64(work.offsets[rules.columns])
+            base = (top + 1) * signed(work.offsets[rules.columns])
         else:
-            base = -np.int64(work.offsets[tried])
+            base = -signed(work.offsets[tried])
             count_rows(rows.binned, work, members, tried, last, base)
         for k in range(tried, last):
             column = work.columns[k]
@@ -172,7 +172,7 @@ def _open_children(rows: Rows, rules: Rules, work: Work, grove: Grove, top: int)
     _wait(work.waiting[right], child + 1, middle, stop, random_bits(work.stream))
     if hands_down:
         _count_and_keep(rows, rules, work, top + 1)
-        stretch = np.int64(work.offsets[rules.columns])
+        stretch = signed(work.offsets[rules.columns])
         larger, smaller = work.histograms[(top + 1) * stretch :], work.histograms[(top + 2) * stretch :]
         for which in range(stretch):
             for part in range(4):
@@ -193,4 +193,4 @@ def _partition(binned: Binned, subsets: Bytes, node: Records, members: Places, s
     rest = members[lefts:]
     for k in range(len(rest)):
         rest[k] = spare[k]
-    return np.int64(lefts)
+    return signed(lefts)

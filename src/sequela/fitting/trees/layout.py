@@ -1,6 +1,6 @@
 """What the tree kernel is told, and the memory that it works in."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from sequela.model.forms.bins import Binned, Bins
 from sequela.model.forms.trees import LINK_FIELDS, Places, Records, subset_bytes
 
 UNLIMITED = 1 << 30
+signed: Any = np.int64
+# Given a plain 0, Numba would compile a function once for that constant and again for any integer.
+ZERO = signed(0)
 NODE = np.dtype([*LINK_FIELDS, ("depth", "u4"), ("size", "u4"), ("value", "f4"), ("gain", "f8")], align=True)
 _WAITING = np.dtype([("node", "i8"), ("start", "i8"), ("stop", "i8"), ("seed", "u8"), ("counted", "i8")])
 # The smaller child is grown first, so at most log₂(rows) + 1 nodes wait.
@@ -88,6 +91,7 @@ class Work(NamedTuple):
     present: Places
     """2 × bins: the bins that hold rows, in the order of a split; of this column and of the best so far."""
     keys: Floats
+    """For each bin of a category, what it is sorted by."""
 
     @classmethod
     def empty(cls, rows: int, bins: Bins, rules: Rules) -> Self:

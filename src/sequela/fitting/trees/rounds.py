@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sequela.core.arrays import Floats, Floats32, Ints
-from sequela.core.compiled import inlined, bare_kernel
+from sequela.core.compiled import bare_kernel, inlined
 from sequela.core.randomness import Stream, below, random_bits, uniform
 from sequela.fitting.trees.growth import grow_tree
 from sequela.fitting.trees.histograms import clear
-from sequela.fitting.trees.layout import Grove, Rows, Rules, Work
+from sequela.fitting.trees.layout import ZERO, Grove, Rows, Rules, Work, signed
 from sequela.fitting.trees.sums import PULL, SIZE, SQUARE, WEIGHT, add_sums
 from sequela.model.forms.bins import Binned
 from sequela.model.forms.trees import Places, Records, descend
@@ -95,16 +95,16 @@ def _draw_rows(rows: Rows, rules: Rules, draws: Draws, work: Work) -> int:
     if rules.with_replacement:
         for _ in range(max(round(rules.row_share * copies), 1)):
             draws.times[np.uint64(below(draws.stream, copies))] += 1
-    clear(work.totals, 0)
+    clear(work.totals, ZERO)
     drawn = copy = np.uint64(0)
     for row in range(len(rows.counts)):
         times = size = 0
         for _ in range(rows.counts[row]):
             if rules.with_replacement:
-                again, draws.times[copy] = np.int64(draws.times[copy]), 0
+                again, draws.times[copy] = signed(draws.times[copy]), 0
                 copy += np.uint64(1)
             else:
-                again = np.int64(rules.row_share >= 1 or uniform(draws.stream) < rules.row_share)
+                again = signed(rules.row_share >= 1 or uniform(draws.stream) < rules.row_share)
             times += again
             size += again > 0
         pull, weight = rows.pulls[row], rows.weights[row]
@@ -118,7 +118,7 @@ def _draw_rows(rows: Rows, rules: Rules, draws: Draws, work: Work) -> int:
         drawn += np.uint64(size > 0)
     for member in work.order[:drawn]:
         add_sums(work.totals, 0, work.sums, member)
-    return np.int64(drawn)
+    return signed(drawn)
 
 
 @inlined
@@ -135,7 +135,7 @@ def _read(tree: Records, root: int, readings: Readings) -> None:
         values[0] = tree[0].value
         for place in range(len(tree)):
             node = tree[place]
-            child = np.int64(node.child) - root
+            child = signed(node.child) - root
             if child != place:
                 split = stays_split(node, root + place, readings.depths[k], readings.least_splits[k])
                 for side in range(child, child + 2):

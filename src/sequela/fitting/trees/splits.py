@@ -4,12 +4,10 @@ A split of the listed bins sends present[first:stop] to the left. Its score is Î
 sides: XGBoost's criterion, which without a ridge is the fall in squared error, or half that in Gini impurity.
 """
 
-import numpy as np
-
 from sequela.core.arrays import Bytes, Floats
 from sequela.core.compiled import inlined
 from sequela.core.randomness import Stream, below, uniform
-from sequela.fitting.trees.layout import Rules, Work
+from sequela.fitting.trees.layout import Rules, Work, signed
 from sequela.fitting.trees.sums import PULL, SIZE, WEIGHT
 from sequela.model.forms.bins import BLANK_BIN
 from sequela.model.forms.trees import Places
@@ -42,7 +40,7 @@ def best_split(
             weight += histogram[which, WEIGHT]
             size += histogram[which, SIZE]
             stop += 1
-            if stop < earliest:
+            if blanks < stop < earliest:  # Blanks against the rest are tried beside a random cut.
                 continue
             other_pull, other_weight = total[PULL] - pull, total[WEIGHT] - weight
             left, right = weight + rules.ridge, other_weight + rules.ridge
@@ -77,7 +75,7 @@ def _order_levels(histogram: Floats, present: Places, rules: Rules, work: Work) 
 def _random_stop(present: Places, blanks: int, is_category: bool, stream: Stream) -> int:
     if is_category or len(present) == 2:
         return 1 + below(stream, len(present) - 1)
-    cut = present[blanks] + below(stream, np.int64(present[-1]) - np.int64(present[blanks]))
+    cut = present[blanks] + below(stream, signed(present[-1]) - signed(present[blanks]))
     stop = 0
     for which in present:
         stop += which <= cut
@@ -98,11 +96,11 @@ def write_cut(
     subset: Bytes, present: Places, first: int, stop: int, left_is_larger: bool, rules: Rules, stream: Stream
 ) -> None:
     """A number's split as a set of bins. If the node has no blanks, they follow the larger side."""
-    low, high = np.int64(present[stop - 1]), np.int64(present[stop])
+    low, high = signed(present[stop - 1]), signed(present[stop])
     if low == BLANK_BIN:
         lowest_right = 1
     else:
-        lowest_right = low + 1 + (below(stream, high - low) if rules.random_cuts else (high - low - 1) // 2)
+        lowest_right = low + 1 + (below(stream, high - low) if rules.random_cuts else (high - low) // 2)
     for byte in range(len(subset)):
         subset[byte] = 255 << min(max(lowest_right - 8 * byte, 0), 8)
     subset[0] |= first if present[0] == BLANK_BIN else int(not left_is_larger)

@@ -20,8 +20,7 @@ def zero_sums(count: int) -> Floats:
     return memory[skip : skip + 4 * count].reshape(count, 4)
 
 
-@intrinsic
-def add_sums(_: Any, target: Any, to_row: Any, source: Any, from_row: Any) -> Any:
+def _add_sums(_: Any, target: Any, to_row: Any, source: Any, from_row: Any) -> Any:
     """target[to_row] += source[from_row]. Numba would add the four numbers one by one."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -35,3 +34,6 @@ def add_sums(_: Any, target: Any, to_row: Any, source: Any, from_row: Any) -> An
 
     table = types.float64[:, ::1]
     return types.none(table, types.int64, table, types.int64), generate
+
+
+add_sums: Any = intrinsic(_add_sums)

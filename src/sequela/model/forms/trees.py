@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from sequela.core.archive import stored
 from sequela.core.arrays import Bytes, Floats, Floats32, Ints
-from sequela.core.compiled import inlined, bare_kernel
+from sequela.core.compiled import bare_kernel, inlined
 from sequela.model.forms.bins import Binned, Bins
 from sequela.model.forms.form import Form, require
 
@@ -71,7 +71,7 @@ class Trees(Form):
         require(self.subsets.shape == (subset_bytes(self.bins)[columns].sum(),), "the trees' splits")
         require(len(self.subsets) < 1 << 31 and self.leaves.ndim == 2, "the trees' leaves")
         require(len(self.leaves) == len(self.splits) - len(columns), "the trees' leaves")
-        require(len(self.leaves) == len(columns) + len(self._linked.roots), "the trees' nodes")
+        require(len(self._linked.roots) or not len(self.splits), "the trees' nodes")
         return self.leaves.shape[1]
 
     @cached_property
@@ -99,7 +99,7 @@ def goes_right(subsets: Bytes, subset: np.uint32, which_bin: np.uint16) -> np.ui
 
 @bare_kernel
 def descend(nodes: Records, subsets: Bytes, root: int, depth: int, binned: Binned, reached: Places) -> None:
-    """Find the node at which each row leaves the tree at `root`, which has at most `depth` levels of splits."""
+    """Find each row's leaf in the tree at `root`, which has at most `depth` levels of splits."""
     for first in range(0, len(binned), ABREAST):
         rows, places = binned[first : first + ABREAST], reached[first : first + ABREAST]
         for row in range(len(rows)):
@@ -137,7 +137,7 @@ def _add_leaves(
 def _link(
     splits: NDArray[np.uint16], widths: Ints, subset: int, nodes: Records, roots: Ints, depths: Ints
 ) -> int:
-    """Fill in the links, and return how many trees are whole."""
+    """Fill in the links, and return the number of trees; 0 if the last one lacks nodes."""
     trees = leaves = unclaimed = level_end = 0
     for place in range(len(splits)):
         if place == unclaimed:
@@ -155,4 +155,4 @@ def _link(
             node.column, node.subset, node.child, node.leaf = 0, 0, place, leaves
             leaves += 1
         trees += place + 1 == unclaimed
-    return trees
+    return trees if unclaimed == len(splits) else 0
