@@ -22,7 +22,7 @@ TWO_CAUSES = (
     "Start with a risk of 0 and with S = 1, the chance of having had neither kind of event.",
     "For each line of the table in turn, let a = event hazard × exp(event sum) and "
     "b = competing hazard × exp(competing sum).",
-    "Add S × (1 − exp(−a − b)) × a / (a + b) to the risk, or nothing if a is 0. Then multiply S by exp(−a − b).",
+    "Add S × (1 − exp(−a − b)) × a / (a + b) to the risk (0 if a is 0), and multiply S by exp(−a − b).",
     "The risk after a line is the risk until that line's time.",
 )
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from sequela.core.arrays import Floats
 from sequela.data.outcomes import CENSORED
 from sequela.data.sample import Sample
 from sequela.fitting.bases import linear_basis
@@ -25,12 +26,9 @@ def model_censoring(sample: Sample) -> Sample:
     Kaplan–Meier weights would favour a learner that repeats their bias over one that has the right risks.
     Without clear evidence of dependence the sample is returned as it is.
     """
-    outcome, basis = follow_up(sample), linear_basis(sample)
-    rows = basis.affordable(sample, np.random.default_rng(0))
-    ridge = fit_ridge(basis.form.predict(rows.x), _censoring(rows))
-    if ridge.evidence < LEAST_EVIDENCE:
+    outcome, scores = follow_up(sample), censoring_scores(sample)
+    if scores is None:
         return sample
-    scores = chain(basis.form, line(ridge.coefficients, 0)).predict(sample.x)[:, 0]
     weights = np.empty_like(outcome.weights)
     for stratum in np.unique(outcome.censoring_strata):
         members = np.flatnonzero(outcome.censoring_strata == stratum)
@@ -40,6 +38,16 @@ def model_censoring(sample: Sample) -> Sample:
     return replace(
         sample, outcome=replace(outcome, weights=np.minimum(weights, LARGEST_RATIO * outcome.weights))
     )
+
+
+def censoring_scores(sample: Sample) -> Floats | None:
+    """Each row's log hazard ratio of being censored before the last horizon; None if they seem all alike."""
+    basis = linear_basis(sample)
+    rows = basis.affordable(sample, np.random.default_rng(0))
+    ridge = fit_ridge(basis.form.predict(rows.x), _censoring(rows))
+    if ridge.evidence < LEAST_EVIDENCE:
+        return None
+    return chain(basis.form, line(ridge.coefficients, 0)).predict(sample.x)[:, 0]
 
 
 def _censoring(sample: Sample) -> PartialLikelihood:

@@ -17,24 +17,23 @@ from sequela.model.forms.trees import Places, Trees
 
 @dataclass(frozen=True, eq=False)
 class CompetingRisksForest(Learner):
-    """Trees split the residuals of Gray's test up to the last horizon, with the settings of `grower`.
+    """Trees split the residuals of Gray's test up to the last horizon, with the settings of `RandomForest`.
 
     A leaf's estimate uses all training rows that reach it, whether or not its tree was grown on them.
     """
 
-    grower: RandomForest = RandomForest()
     name: str = "risks_forest"
     title: str = "Competing-risks forest"
 
     def settings(self, sample: Sample, count: int, rng: np.random.Generator) -> list[Setting]:
-        return [setting | {"min_samples_leaf": 15} for setting in self.grower.settings(sample, count, rng)]
+        return [setting | {"min_samples_leaf": 15} for setting in RandomForest().settings(sample, count, rng)]
 
     def fit(self, sample: Sample, setting: Setting, seed: int) -> Fitted:
-        fitted = self.grower.fit(_residuals(sample), setting, seed)
+        fitted = RandomForest().fit(_residuals(sample), setting, seed)
         return replace(fitted, form=_with_incidences(cast(Trees, fitted.form), sample))
 
     def search(self, sample: Sample, settings: list[Setting], new_x: Floats, seed: int) -> Search:
-        grown = self.grower.search(_residuals(sample), settings, new_x[:0], seed).form
+        grown = RandomForest().search(_residuals(sample), settings, new_x[:0], seed).form
         assert grown
         forms = [_with_incidences(cast(Trees, grown(k)), sample) for k in range(len(settings))]
         return Search(np.stack([form.predict(new_x) for form in forms]), forms.__getitem__)

@@ -22,7 +22,7 @@ class RidgeFit(NamedTuple):
 
 
 def fit_ridge(x: Floats, likelihood: PartialLikelihood, penalty: float | None = None) -> RidgeFit:
-    """Maximise the log likelihood − ½ penalty × Σ coefficient²; by default at the penalty of most evidence."""
+    """Maximise the log likelihood − ½ penalty × Σ coefficient², by default at the likeliest penalty."""
     if likelihood.is_constant or not x.shape[1]:
         return RidgeFit(np.zeros(x.shape[1]), 0.0)
     null = likelihood.evaluate(np.zeros(len(x)))
@@ -37,7 +37,7 @@ def fit_ridge(x: Floats, likelihood: PartialLikelihood, penalty: float | None = 
             here = likelihood.evaluate(x @ (axes @ along))
             slopes = (likelihood.mass * likelihood.y - here.expected) @ x @ axes
             loss = null.log_likelihood - here.log_likelihood + penalty * along @ along / 2
-            return loss, (penalty * along - slopes) * scales
+            return float(loss), (penalty * along - slopes) * scales
 
         options = {"gtol": tolerance, "ftol": 0.0, "maxiter": 200}
         found = scipy.optimize.minimize(
