@@ -37,6 +37,7 @@ def coded(cells, **declared):
             ["1", "na", ".", "[Not Available]", ">50", "<0.1", "2", "3", "Unknown"],
             [1, nan, nan, nan, 50, 0.1, 2, 3, nan],
         ),
+        (["1", "Blank(s)", "'--", "\\N", ".a", "not performed"], [1, nan, nan, nan, nan, nan]),
         (["12,5", "1,234", "3"], [12.5, 1.234, 3]),
         (["1,234", "12.5", "1,234,567.5"], [1234, 12.5, 1234567.5]),
         (["1.234", "987,5", "1.234,5"], [1234, 987.5, 1234.5]),
@@ -144,6 +145,15 @@ def test_separators_that_training_never_met_are_settled_by_the_usual_range_or_re
     encoded = encode(table_of(dose=["2,834", "2.834"]), [Column("dose", usual=(900.0, 4000.0))])
     assert_array_equal(encoded.x[:, 0], [2834, nan])
     assert "thousands separator" in encoded.problems[1]["dose"]
+
+
+def test_points_are_thousands_separators_in_a_new_file_with_decimal_commas():
+    table = table_of(days=["2.834", "15", "1.000"], bmi=["24,5", "31,2", "19,9"])
+    assert_array_equal(encode(table, [Column("days", usual=(0.0, 4000.0))]).x[:, 0], [2834, 15, 1000])
+
+
+def test_a_measurement_that_is_mostly_one_word_is_still_a_number():
+    assert coded(["negative"] * 40 + list(range(20)))[0].type == "number"
 
 
 def test_an_absent_column_is_refused_by_name():

@@ -68,6 +68,7 @@ UNTIDY = {
     "units": as_csv([ROWS[0], ["", "years", "kg/m²", ""], *ROWS[1:]]),
     "empty rows": as_csv([*ROWS[:2], [], ["  "], ["", "", "", ""], *ROWS[2:], [], ["", "", "", ""]]),
     "totals": as_csv([*ROWS, ["Total", "291", "96.75", ""], ["Source: the hospital registry"]]),
+    "summaries": as_csv([*ROWS, ["Mean", "58", "24", ""], ["Max", "70", "31.25", ""]]) + "\x1a",
     "trailing separator": as_csv([[*row, ""] for row in ROWS]),
     "spaces": "\n".join(", ".join(f'"{cell}"' for cell in row) for row in ROWS),
 }
@@ -119,6 +120,12 @@ def test_a_broken_file_gets_a_message_that_names_the_cause(read, text, message):
 
 def test_a_last_row_that_only_resembles_a_total_is_kept(read):
     assert read("surgery,age\nTotal,50\nPartial,61\nPartial,40\nTotal,72\n").rows == 4
+
+
+def test_totals_without_a_label_are_no_patient(read):
+    rows = [["id", "score", "dose"], *([n, 3 * n, 0.5 * n] for n in range(20))]
+    assert read(as_csv([*rows, ["", 570, 95]])).rows == 20
+    assert read(as_csv([*rows, ["", 570, 9]])).rows == 21
 
 
 def test_duplicate_and_empty_headers_are_told_apart_and_named(read):
@@ -175,6 +182,17 @@ def test_spss_value_labels_and_missing_codes_apply(tmp_path):
     pyreadstat.write_sav(frame, path, variable_value_labels=labels, missing_ranges={"sex": [9], "bmi": [999]})
     expected = frame.assign(sex=["male", "female", None, "male"], bmi=[20.5, np.nan, 30, 25])
     pd.testing.assert_frame_equal(read_table(path), expected)
+
+
+def test_sas_dates_are_dates_in_any_format_and_a_cut_transport_file_is_refused(tmp_path):
+    formats, path = {"a": "DATE9.", "b": "MONYY7.", "c": "WORDDATE18."}, tmp_path / "data.xpt"
+    pyreadstat.write_xport(
+        pd.DataFrame(dict.fromkeys(formats, [20_000.0] * 50)), path, variable_format=formats
+    )
+    assert contents(read_cells(path))[1] == ["2014-10-04"] * 3
+    path.write_bytes(path.read_bytes()[:-300])
+    with pytest.raises(InputError, match="cut short"):
+        read_cells(path)
 
 
 def test_read_table_keeps_leading_zeros_and_types_the_rest(tmp_path):

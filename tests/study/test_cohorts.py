@@ -7,6 +7,7 @@ from sequela.core.errors import InputError
 from sequela.data.encoding import encode
 from sequela.data.reading import read_cells
 from sequela.study.cohorts import read_study
+from sequela.study.spec import study_toml
 from tests.study.patients import OUTCOMES, PREDICTORS, cohort_of, patients
 
 
@@ -208,3 +209,60 @@ def test_what_reaches_the_report_names_no_patient():
     shared_text = str([cohort.warnings, cohort.reading_notes, cohort.left_out, list(cohort.excluded)])
     assert "bounds" in shared_text
     assert not any(private in shared_text for private in ("MRN", "Doe", "61.7"))
+
+
+@pytest.mark.parametrize("beside_a_record_id", [False, True])
+@pytest.mark.parametrize(
+    ("header", "spelling"),
+    [
+        ("patient", "{}"),
+        ("Medical Record Number", "{}"),
+        ("病歷號", "{}"),
+        ("Nummer", "{}"),
+        ("who", "Doe {}"),
+    ],
+)
+def test_a_second_visit_is_the_same_patient_whatever_the_id_is_called(header, spelling, beside_a_record_id):
+    first = patients().assign(**{header: [spelling.format(n) for n in range(400)]})
+    frame = pd.concat([first, first.assign(noise=first.noise + 0.01)])
+    if beside_a_record_id:
+        frame.insert(0, "ID", range(800))
+    assert_array_equal(cohort_of(frame).sample.groups, np.arange(800) % 400)
+
+
+def test_patients_who_share_only_a_diagnosis_or_a_number_within_their_centre_stay_apart():
+    frame = patients(rows=120)[["age", "sex", "site", "y"]].assign(usubjid=range(120))
+    frame["subjid"] = frame.groupby("sex").cumcount()
+    frame["subsite"] = frame.site + np.random.default_rng(0).choice(list("abcdefghij"), 120)
+    assert len(set(cohort_of(frame).sample.groups)) == 120
+
+
+@pytest.mark.parametrize("never", ["9999-12-31", "01/01/1900", "0000-00-00"])
+def test_a_databases_stand_in_for_no_date_is_no_death(never):
+    cohort = read_study({"outcomes": [DATED]}, dated().assign(death=never)).cohorts[0]
+    assert cohort.sample.outcome.observed[:2].tolist() == [1, 0]
+    assert cohort.sample.outcome.time[:2].tolist() == [100, 500]
+
+
+def test_an_error_cell_of_a_workbook_is_unknown_whatever_an_empty_cell_means(tmp_path):
+    frame = patients()
+    with_cells(frame.assign(y=frame.y.where(frame.y == "yes")), "y", "#N/A", 20).to_excel(tmp_path / "a.xlsx")
+    assert_array_equal(cohort_of(tmp_path / "a.xlsx", columns={"y": {"blank": "no"}}).rows, range(21, 401))
+
+
+def test_a_missing_code_is_found_in_single_precision():
+    frame = patients().assign(bmi=lambda frame: frame.bmi.fillna(99.9).astype(np.float32))
+    assert "99.9 lies far" in cohort_of(frame).warnings[0]
+    x = cohort_of(frame, columns={"bmi": {"missing": 99.9}}).sample.x
+    assert_array_equal(np.isnan(x[:, 1]), patients().bmi.isna())
+
+
+def test_the_study_as_run_lists_the_default_predictors_and_is_the_same_study(tmp_path):
+    frame = patients().assign(twin=lambda frame: frame.y, row=range(400))
+    first = read_study({"outcomes": [OUTCOMES["binary"]], "always_keep": "row", "ignore": "ward"}, frame)
+    (tmp_path / "study.toml").write_text(study_toml(first.study), encoding="utf-8")
+    again = read_study(tmp_path / "study.toml", frame)
+    assert again.study == first.study
+    assert again.study.predictors == ("age", "bmi", "sex", "site", "noise", "row")
+    assert again.cohorts[0].left_out == first.cohorts[0].left_out
+    assert again.cohorts[0].warnings == first.cohorts[0].warnings != ()

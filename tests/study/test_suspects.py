@@ -21,6 +21,7 @@ LEAKS = {
     "zero but for cases": lambda frame, rng: frame.age * is_case(frame),
     "copy": lambda frame, rng: frame.y,
     "recoded copy": lambda frame, rng: np.where(is_case(frame), "treated", "watched"),
+    "dates as day counts": lambda frame, rng: rng.integers(40_000, 44_000, len(frame)),
     "free text": lambda frame, rng: [f"seen in clinic {n}" for n in rng.integers(0, 10_000, len(frame))],
 }
 
@@ -45,6 +46,38 @@ def test_a_sizeable_level_that_only_cases_have_is_left_out(kind):
     )
     outcome = {"cutoff": frame.y.quantile(0.75)} if kind == "score" else {}
     assert list(cohort_of(frame, kind, outcome).left_out) == ["extra"]
+
+
+def test_a_level_with_half_the_cases_is_left_out_even_beside_a_strong_predictor():
+    frame, rng = patients(), np.random.default_rng(7)
+    frame["marker"] = 2.3 * is_case(frame) + rng.normal(size=400)
+    frame["extra"] = np.where(
+        is_case(frame) & (rng.random(400) < 0.5), "salvage", rng.choice(["a", "b"], 400)
+    )
+    assert list(cohort_of(frame).left_out) == ["extra"]
+
+
+def test_a_column_filled_for_a_few_cases_of_a_small_cohort_is_left_out():
+    frame = patients(rows=60).assign(y=np.resize(["yes", "no", "no", "no", "no"], 60))
+    assert list(cohort_of(frame.assign(extra=frame.age.where(frame.index % 10 == 0))).left_out) == ["extra"]
+
+
+def test_a_column_filled_for_nearly_just_the_cases_is_warned_of():
+    frame = patients()
+    filled = is_case(frame) ^ (frame.index % 20 == 0)
+    assert "whether it is filled in" in cohort_of(frame.assign(extra=frame.age.where(filled))).warnings[0]
+
+
+def test_the_follow_up_columns_of_registries_are_left_out_and_their_look_alikes_stay():
+    rng = np.random.default_rng(7)
+    months, flag = rng.integers(0, 90, (2, 400)), rng.integers(0, 2, (4, 400))
+    later = {
+        "Disease Free (Months)": months[0],
+        "Overall Survival Status": flag[0],
+        "outcome at study cutoff": np.array(["Alive", "Dead"])[flag[1]],
+    }
+    honest = {"disease free interval": months[1], "donor": np.array(["Living", "Deceased"])[flag[2]]}
+    assert list(cohort_of(patients().assign(**later, **honest)).left_out) == list(later)
 
 
 def test_the_time_in_another_unit_is_left_out():

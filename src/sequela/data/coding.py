@@ -12,7 +12,7 @@ import numpy as np
 from sequela.core.arrays import Bools, Floats, Ints32
 from sequela.data.columns import Column
 from sequela.data.reading.cells import Cells
-from sequela.data.reading.dates import decimal_years, read_date
+from sequela.data.reading.dates import decimal_years, read_date, stands_for_no_date
 from sequela.data.reading.numbers import AmbiguousError, UnreadableError, bare_number, read_number
 from sequela.data.reading.spelling import PLAIN_NUMBER, as_text, is_placeholder, label_key
 
@@ -122,7 +122,9 @@ def _code_numbers(cells: Cells, column: Column, declared: Declarations) -> Coded
     )
     codes = declared.numbers()
     for code in codes:
-        index = np.where(numbers == float(code), np.int32(len(words)), index)
+        # Stata and Parquet keep 99.9 in single precision, as 99.90000153.
+        is_code = np.isclose(numbers, float(code), rtol=1e-7 if float(code) % 1 else 0, atol=0)
+        index = np.where(is_code, np.int32(len(words)), index)
         words = [*words, code]
     read = [_read_number(word, column, declared, cells.labels) for word in words]
     if codes or not all(math.isnan(value) for value, _ in read):
@@ -166,12 +168,12 @@ def _number(text: str, column: Column) -> float:
 
 
 def _read_date(text: str, column: Column, _: dict[str, str]) -> tuple[float, Remark | None]:
-    if is_placeholder(text):
-        return math.nan, Remark("placeholder", text)
     try:
-        return read_date(text, column.date_order), None
+        if is_placeholder(text) or stands_for_no_date(days := read_date(text, column.date_order)):
+            return math.nan, Remark("placeholder", text)
     except UnreadableError as error:
         return _unread(text, error)
+    return days, None
 
 
 def _read_label(text: str, column: Column, labels: dict[str, str]) -> tuple[float, Remark | None]:

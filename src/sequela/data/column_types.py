@@ -79,5 +79,5 @@ def _is_measured(plain: Floats, words: Counter[str], texts: set[str], unit: str 
     if not strays:  # `<50` and `>=50` alone are two labels.
         return numbers > bounds
     # Stages 1, 2, 3 and 4a are labels; many measurements with a few stray words are numbers with errors.
-    are_strays_few = 2 * sum(words[text] for text in strays) < words.total() + len(plain)
+    are_strays_few = len(strays) <= 2 or 2 * sum(words[text] for text in strays) < words.total() + len(plain)
     return are_strays_few and numbers > max(_MANY_NUMBERS, 2 * len(strays))

@@ -1,7 +1,7 @@
 """Making the column dictionary from the cells and from what the study declares."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -69,7 +69,7 @@ class Dictionary:
             column = replace(column, unit=unit)
         kind = type or declared.implied_type or inferred_type(cells, column, words)
         if kind == "number":
-            style = self._number_style(cells, [bare_number(word, column.unit)[0] for word in words])
+            style = self.number_style(cells, [bare_number(word, column.unit)[0] for word in words])
             return replace(column, number_style=style) if style else column
         column = replace(column, type=kind, unit=declared.unit)
         if kind == "date":
@@ -78,7 +78,8 @@ class Dictionary:
             column = replace(column, levels=_levels(cells, column))
         return _with_value_labels(column, cells)
 
-    def _number_style(self, cells: Cells, words: list[str]) -> NumberStyle | None:
+    def number_style(self, cells: Cells, words: Sequence[str] = ()) -> NumberStyle | None:
+        """`words` are the column's cells that are not plain numbers; without them the file decides."""
         if self.decimal:
             return "1,234.5" if self.decimal == "." else "1.234,5"
         has_commas = any("," in word or word.count(".") > 1 for word in words)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from sequela.core.arrays import Bools, Floats
 from sequela.core.errors import InputError
 from sequela.data.coding import UNREAD, Coded, code_cells
 from sequela.data.columns import Column
+from sequela.data.dictionary import Dictionary
 from sequela.data.reading.spelling import as_text, quoted
 from sequela.data.reading.table import Table
 
@@ -31,8 +32,9 @@ def encode(table: Table, columns: Sequence[Column]) -> Encoded:
     by_column = np.empty((len(columns), table.rows))
     remarks: dict[int, list[str]] = defaultdict(list)
     problems: dict[int, dict[str, str]] = defaultdict(dict)
+    file = Dictionary(table)
     for j, column in enumerate(columns):
-        coded = code_cells(table.cells(column.name), column)
+        coded = _code(file, column)
         by_column[j] = coded.as_predictor(column)
         if coded.remarks:
             _report_remarks(coded, column, remarks, problems)
@@ -42,7 +44,7 @@ def encode(table: Table, columns: Sequence[Column]) -> Encoded:
         problems[row][columns[j].name] = f"{columns[j].name}: {outside_range(x[row, j], columns[j])}."
         x[row, j] = np.nan
     for row, j in _cells_outside(x, [_not_far_too_small(column) for column in columns]):
-        if _may_be_thousands(x[row, j], columns[j]):
+        if _may_be_thousands(x[row, [j]], columns[j]):
             problems[row][columns[j].name] = (
                 f"{columns[j].name}: {x[row, j]:.3f} is ambiguous, as its point may be a thousands separator."
             )
@@ -63,6 +65,20 @@ def encode(table: Table, columns: Sequence[Column]) -> Encoded:
 def outside_range(value: float, column: Column) -> str:
     assert column.range is not None
     return f"{as_text(float(value))} is outside the declared range of {_span(column.range)}"
+
+
+def _code(file: Dictionary, column: Column) -> Coded:
+    """In a file with decimal commas, `2.834` is 2834 if the column's usual values reach so high."""
+    cells = file.table.cells(column.name)
+    coded = code_cells(cells, column)
+    reaches_thousands = column.type == "number" and column.usual and 3 * column.usual[1] > 1000
+    if (
+        reaches_thousands
+        and _may_be_thousands(coded.values, column)
+        and file.number_style(cells) == "1.234,5"
+    ):
+        return code_cells(cells, replace(column, number_style="1.234,5"))
+    return coded
 
 
 def _require(table: Table, columns: Sequence[Column]) -> None:
@@ -110,9 +126,10 @@ def _not_far_too_small(column: Column) -> tuple[float, float] | None:
     return (column.usual[0] / 20, np.inf) if column.usual and column.usual[0] > 20 else None
 
 
-def _may_be_thousands(value: float, column: Column) -> bool:
+def _may_be_thousands(values: Floats, column: Column) -> bool:
     assert column.usual is not None
-    return value >= 1 and value % 1 > 0 and value == round(value, 3) and 1000 * value < 3 * column.usual[1]
+    small = values[(values >= 1) & (values < 3 * column.usual[1] / 1000)]
+    return bool(((small % 1 > 0) & (small == small.round(3))).any())
 
 
 def _unusual(value: float, column: Column) -> str:

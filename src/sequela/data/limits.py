@@ -17,11 +17,11 @@ def check_bytes(size: int) -> None:
         )
 
 
-def check_shape(rows: int = 0, columns: int = 0, cells: int = 0) -> None:
+def check_shape(rows: int = 0, columns: int = 0) -> None:
     for count, limit, what in (
         (rows, MOST_ROWS, "rows"),
         (columns, MOST_COLUMNS, "columns"),
-        (cells or rows * columns, MOST_CELLS, "cells"),
+        (rows * columns, MOST_CELLS, "cells"),
     ):
         if count > limit:
             raise InputError(

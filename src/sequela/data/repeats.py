@@ -16,6 +16,27 @@ def groups_of_ids(ids: list[str]) -> Ints:
     return np.array([first.setdefault(id, row) if id else row for row, id in enumerate(ids)], dtype=np.int64)
 
 
+def join_namesakes(groups: Ints, names: list[str], columns: list[Floats], agreement: float) -> Ints:
+    """Also join the patients who share one of these names or numbers, if their rows agree as one patient's.
+
+    They must agree in the share `agreement` of the cells that would differ by chance. The column that agrees
+    best does not count, since it may be the names themselves.
+    """
+    firsts = np.flatnonzero(groups == np.arange(len(groups)))
+    joined = np.arange(len(groups))
+    joined[firsts] = firsts[groups_of_ids([names[row] for row in firsts.tolist()])]
+    later = np.flatnonzero(joined != np.arange(len(groups)))
+    if not len(later):
+        return groups
+    hashes = [_hashes([column]) for column in columns[:_MOST_COMPARED]]
+    chance = np.array([_shares(each).mean() for each in hashes])
+    excess = np.array([np.mean(each[later] == each[joined[later]]) for each in hashes]) - chance
+    judged = np.argsort(excess)[:-1]
+    chance, excess = chance[judged], excess[judged]
+    error = np.sqrt(chance @ (1 - chance) / len(later))
+    return joined[groups] if excess.sum() > max(agreement * (1 - chance).sum(), 4 * error) else groups
+
+
 def join_identical(groups: Ints, columns: list[Floats], fewest: int = 1) -> Ints:
     """Also join the patients whose rows are identical in `columns`, where chance cannot explain it.
 

@@ -112,7 +112,7 @@ def _outcome_facts(assembled: Assembled) -> OutcomeFacts:
         event=cohort.event,
         rows=len(cohort.sample),
         patients=int(cohort.sample.groups.max()) + 1,
-        counts=outcome_counts(cohort),
+        counts=_counts(cohort),
         excluded=cohort.excluded,
         predictors=cohort.sample.names,
         left_out=cohort.left_out,
@@ -122,7 +122,7 @@ def _outcome_facts(assembled: Assembled) -> OutcomeFacts:
     )
 
 
-def outcome_counts(cohort: Cohort) -> dict[str, int]:
+def _counts(cohort: Cohort) -> dict[str, int]:
     """Rows by status; nothing for a score."""
     outcome = cohort.sample.outcome
     statuses = {"events": EVENT, "non-events": CENSORED} if outcome.is_risk else {}

@@ -7,6 +7,7 @@ from typing import NotRequired, TypedDict
 from sequela.data.columns import ColumnType
 from sequela.data.outcomes import Kind
 from sequela.data.reading.spelling import as_text, counted, listed, quoted
+from sequela.runner.display import in_words
 from sequela.validation.facts import SampleSize
 
 _MOST_COLUMNS_SHOWN = 200
@@ -59,7 +60,7 @@ def as_lines(facts: CheckFacts) -> Iterator[str]:
         yield from ("", f"{counted(len(facts['problems']), 'problem')} would stop a run:")
         yield from (f"  {problem}" for problem in facts["problems"])
     elif (seconds := facts["expected_seconds"]) is not None:
-        yield from ("", f"Ready to run. Expected run time: {_duration(seconds)}.")
+        yield from ("", f"Ready to run. Expected run time: {in_words(seconds)}.")
 
 
 def _column_lines(columns: dict[str, ColumnFacts]) -> Iterator[str]:
@@ -101,11 +102,3 @@ def _outcome_lines(outcome: OutcomeFacts, said: set[str]) -> Iterator[str]:
         )
     yield from (f"  Note: {note}" for note in outcome["notes"] if note not in said)
     yield from (f"  Warning: {warning}" for warning in outcome["warnings"])
-
-
-def _duration(seconds: int) -> str:
-    if seconds < 60:
-        return "under a minute"
-    if seconds < 90 * 60:
-        return f"about {counted(round(seconds / 60), 'minute')}"
-    return f"about {counted(round(seconds / 3600), 'hour')}"

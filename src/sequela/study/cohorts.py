@@ -16,23 +16,28 @@ from sequela.data.outcomes import Outcome
 from sequela.data.reading.spelling import quoted
 from sequela.data.sample import Sample
 from sequela.study.intake.endpoint import TO_DEVELOP, TO_VALIDATE, check_events, check_patients, read_outcome
-from sequela.study.intake.flow import Flow, flow_after_exclusions
+from sequela.study.intake.flow import Flow, flow_after_exclusions, names_patients
 from sequela.study.intake.groupings import subgroup, validation_groups
 from sequela.study.intake.labels import level_of
 from sequela.study.intake.patients import patient_groups
 from sequela.study.intake.predictors import choose_predictors, require_predictors
 from sequela.study.intake.remarks import follow_up_warnings, missing_code_warnings, reading_notes
 from sequela.study.intake.source import Source
-from sequela.study.spec import OutcomeSpec, Study, load_study
+from sequela.study.spec import Exclusion, OutcomeSpec, Study, load_study
 
 
 @dataclass(frozen=True, eq=False)
 class StudyData:
     study: Study
-    """With defaults filled in, and `validation.test` spelled as the labels of `Cohort.by`."""
+    """With defaults filled in, and `validation.test` spelled as the labels of `Cohort.by`.
+
+    The default predictors are listed if every outcome has the same; listing them changes nothing in a run.
+    """
     cohorts: list[Cohort]
     fingerprint: str
     """Of the data's contents, whatever their file format."""
+    naming_patients: tuple[Exclusion, ...]
+    """The exclusions whose labels could point to a patient."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +62,13 @@ def read_study(
         assemble(source, spec, None if columns is None else columns[spec.name]) for spec in study.outcomes
     ]
     validation = study.validation.model_copy(update={"test": made[0].test})
-    study = study.model_copy(update={"validation": validation})
-    return StudyData(study, [each.cohort for each in made], source.table.fingerprint(study.id))
+    chosen = {tuple(each.cohort.sample.names) for each in made}
+    predictors = chosen.pop() if columns is None and len(chosen) == 1 else study.predictors
+    study = study.model_copy(update={"validation": validation, "predictors": predictors})
+    private = tuple(
+        r for r in study.exclude if any(names_patients(source, r.column, label) for label in r.is_)
+    )
+    return StudyData(study, [each.cohort for each in made], source.table.fingerprint(study.id), private)
 
 
 def assemble(source: Source, spec: OutcomeSpec, frozen: Sequence[Column] | None = None) -> Assembled:
@@ -80,7 +90,7 @@ def assemble(source: Source, spec: OutcomeSpec, frozen: Sequence[Column] | None 
     by, test = (
         validation_groups(source, study.validation.by, flow.kept) if study.validation.by else (None, ())
     )
-    groups = patient_groups(source, x, outcome, by, flow)
+    groups = patient_groups(source, x, outcome, by, left_out, flow)
     check_patients(spec.name, int(groups.max()) + 1, flow, minimum)
     check_events(spec.name, outcome, groups, minimum, study.validation.folds if frozen is None else None)
     _remark_on_outcome(source, spec, flow)

@@ -20,7 +20,7 @@ from sequela.recipes.stacknet.options import StackNetOptions
 from sequela.study.spec_messages import explain
 
 MOST_STUDY_BYTES = 20_000_000
-_DATED_ONLY = ("exclude_events", "trust_event_date")
+_OF_TIME, _DATED_ONLY = ("time_unit", "horizon"), ("exclude_events", "trust_event_date")
 DAYS_IN = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
 
 
@@ -45,8 +45,8 @@ TimeUnit = Annotated[Literal["days", "weeks", "months", "years"], BeforeValidato
 
 class Exclusion(Options):
     column: Label
-    below: float | Label | None = None
-    above: float | Label | None = None
+    below: int | float | Label | None = None
+    above: int | float | Label | None = None
     is_: Labels = Field(default=(), alias="is")
 
     @model_validator(mode="after")
@@ -99,33 +99,19 @@ class OutcomeSpec(Options):
     def _keys_fit_together(self) -> Self:
         if self.is_dated:
             what = "an outcome with dates"
-            needed = [
-                "start",
-                "event_date",
-                "last_seen",
-                "time_unit",
-                "horizon",
-                *["event"] * bool(self.column),
-            ]
+            needed = ["start", "event_date", "last_seen", *_OF_TIME, *["event"] * bool(self.column)]
             barred = ["time", "cutoff", *["censored", "competing"] * (not self.column)]
         elif self.time:
             what = "a time-to-event outcome"
-            needed, barred = ["column", "event", "time_unit", "horizon"], ["cutoff", *_DATED_ONLY]
+            needed, barred = ["column", "event", *_OF_TIME], ["cutoff", *_DATED_ONLY]
         else:
             what = "a yes/no outcome" if self.event is not None else "a score"
             needed = ["column"]
-            barred = [
-                "censored",
-                "competing",
-                "time_unit",
-                "horizon",
-                "landmark",
-                "censoring_by",
-                *_DATED_ONLY,
-            ]
-            barred.append(
-                "cutoff" if self.event is not None else "thresholds" if self.cutoff is None else "time"
-            )
+            barred = ["censored", "competing", *_OF_TIME, "landmark", "censoring_by", *_DATED_ONLY]
+            if self.event is not None:
+                barred.append("cutoff")
+            elif self.cutoff is None:
+                barred.append("thresholds")
         if absent := [key for key in needed if getattr(self, key) in (None, (), "")]:
             raise ValueError(f"{what} needs {' and '.join(f'`{key}`' for key in absent)}")
         if present := [key for key in barred if getattr(self, key) not in (None, ())]:

@@ -49,6 +49,17 @@ def read_date(text: str, order: DateOrder | None = None) -> float:
     return _days(year, first, second) if order == "mdy" else _days(year, second, first)
 
 
+def stands_for_no_date(days: float) -> bool:
+    """Databases fill an empty date with their first day, about 1900-01-01, or with one such as 9999-12-31."""
+    day = datetime.date.fromordinal(int(days) + _EPOCH)
+    return day.year >= 2900 or datetime.date(1899, 12, 30) <= day <= datetime.date(1900, 1, 1)
+
+
+def may_be_day_counts(distinct: Floats) -> bool:
+    """Whether sorted numbers all lie among a spreadsheet's days of 1970 to 2039, as few measurements do."""
+    return bool(distinct[0] >= _SERIAL_OF_1970 and distinct[-1] < 2 * _SERIAL_OF_1970)
+
+
 def is_date(text: str) -> bool:
     try:
         read_date(text)

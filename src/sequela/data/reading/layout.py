@@ -1,5 +1,6 @@
 """Finding the table among the titles, comments, units, totals and empty rows around it."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,7 +20,11 @@ HEAD_ROWS = 100
 """The header lies within this many rows of the top."""
 _COLUMNS_JUDGED = 200
 _FOOT_ROWS = 10
-_SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average|median|sd)( \(.*\))?:?|合計|總計|平均", re.I)
+_SUMMARY = re.compile(
+    r"(grand |sub)?(totals?|sum|count|mean|average|median|sd|stdev|min(imum)?|max(imum)?)( \(.*\))?:?"
+    r"|合計|總計|平均",
+    re.IGNORECASE,
+)
 _FOOTNOTE = re.compile(r"[#*†`(].*|\S+ \S+ \S.*|\w+: .*")
 
 
@@ -51,9 +56,8 @@ def find_header(head: Sequence[Sequence[object]]) -> Header:
     best = max(_candidates(rows, filled, len(used)), key=merit)
     notes = [f"Skipped {counted(filled.index(best), 'line')} above the header."] if best != filled[0] else []
     names = _texts(head[best])
-    if (
-        best and sum(map(bool, rows[best - 1])) > 1
-    ):  # A name may be merged over both rows of a two-row header.
+    # A name may be merged over both rows of a two-row header.
+    if best and sum(map(bool, rows[best - 1])) > 1:
         names = [
             name or above
             for name, above in zip_longest(names, _texts(head[best - 1])[: len(names)], fillvalue="")
@@ -87,10 +91,12 @@ def _rows_outside_table(columns: Sequence[Cells], rows: int) -> tuple[Bools, lis
         outside &= cells.empty()
     notes = []
     for row in np.flatnonzero(~outside)[: -_FOOT_ROWS - 1 : -1].tolist():
-        first, *others = [text for cells in columns[:_COLUMNS_JUDGED] if (text := cells.at(row))] or [""]
+        filled = [cells for cells in columns if cells.at(row)]
+        first, *others = [cells.at(row) for cells in filled] or [""]
         is_total = row > 1 and _SUMMARY.fullmatch(first) and all(map(is_number, others))
         is_footnote = not others and len(columns) > 2 and _FOOTNOTE.fullmatch(columns[0].at(row))
-        if not (is_total or is_footnote) or _recurs(first, columns[0], row):
+        is_named = (is_total or is_footnote) and not _recurs(first, columns[0], row)
+        if filled and not (is_named or _holds_sums(filled, row)):
             break
         outside[row] = True
         notes = ["Skipped totals or footnotes below the table."]
@@ -119,6 +125,15 @@ def _holds_units(columns: list[tuple[str, ...]], row: int, below: list[int]) -> 
     has_values = any(text and not _is_word(text) and not is_placeholder(text) for text in over_numbers)
     is_units_alone = 0 < len(units) == sum(bool(column[row]) for column in columns)
     return len(below) > 2 and not has_values and (is_units_alone or len(set(units) - {"-"}) >= 2)
+
+
+def _holds_sums(columns: list[Cells], row: int) -> bool:
+    """A spreadsheet's totals often have no label."""
+    numbers = (cells.split.numbers for cells in columns)
+    return row > _FOOT_ROWS and all(
+        np.count_nonzero(each[:row] > 0) > 2 and math.isclose(each[row], np.nansum(each[:row]), rel_tol=1e-4)
+        for each in numbers
+    )
 
 
 def _recurs(text: str, cells: Cells, row: int) -> bool:

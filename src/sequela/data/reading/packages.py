@@ -1,5 +1,6 @@
 """The files of SPSS, Stata and SAS."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,9 @@ from sequela.data.reading.table import Table
 
 _DECLARED_MISSING = "NA"
 """Not an empty cell, to which a study may give a meaning."""
+_TRANSPORT_RECORD = 80
+_SAS_DATE_FORMAT = re.compile(r"(MONYY|YYMON|MMYY|YYMM|WORDDAT|NLDATE|EURDF(D[DE]|MY|W)|MINGUO|NENGO).*")
+"""Those that the library leaves as counts of days."""
 
 
 def read_package_file(path: Path, reader: str, encoding: str | None) -> Table:
@@ -22,14 +26,18 @@ def read_package_file(path: Path, reader: str, encoding: str | None) -> Table:
     options: dict[str, Any] = {"output_format": "dict"} | ({"encoding": encoding} if encoding else {})
     if reader in ("read_sav", "read_dta", "read_sas7bdat"):
         options["user_missing"] = True
+    if reader == "read_xport" and path.stat().st_size % _TRANSPORT_RECORD:  # It states no count of rows.
+        raise InputError(f"'{path.name}' is cut short, or is no SAS transport file. Save or copy it again.")
     try:
         _, about = read(path, metadataonly=True, **options)
         check_shape(about.number_rows or 0, about.number_columns)
-        columns, about = read(path, **options)
+        formats = filter(None, about.original_variable_types.values())
+        dates = list(filter(_SAS_DATE_FORMAT.fullmatch, formats))
+        columns, about = read(path, extra_date_formats=dates, **options)
         labels = about.variable_value_labels
         if reader == "read_sas7bdat" and (catalog := path.with_suffix(".sas7bcat")).exists():
-            formats = pyreadstat.read_sas7bcat(catalog, output_format="dict")[1].value_labels
-            labels = {name: formats.get(format, {}) for name, format in about.variable_to_label.items()}
+            catalogued = pyreadstat.read_sas7bcat(catalog, output_format="dict")[1].value_labels
+            labels = {name: catalogued.get(format, {}) for name, format in about.variable_to_label.items()}
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError) as error:
         raise InputError(
             f"'{path.name}' cannot be read ({error}). Save it again, or set `encoding`."

@@ -4,6 +4,7 @@ import datetime
 import math
 import numbers
 import re
+import string
 import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
@@ -22,13 +23,15 @@ _INVISIBLE = re.compile(
 _NEVER_LABELS = frozenset({
     "na", "n/a", "n.a", "nan", "nat", "<na>", "null", ".", "?", "#n/a", "#null!", "#value!", "#div/0!",
     "#ref!", "#num!", "#name?", "[not available]", "[not applicable]", "[not evaluated]", "[unknown]",
-    "[discrepancy]", "[pending]",
+    "[discrepancy]", "[pending]", "blank(s)", "'--", "\\n", "0000-00-00", "#spill!", "#calc!",
 })  # fmt: skip
 _NEVER_NUMBERS = _NEVER_LABELS | {
     "-", "--", "---", "–", "—", "..", "...", "*", "??", "x", "nd", "n.d", "n/d", "nk", "n/k", "nr", "unk",
     "unknown", "not known", "missing", "not available", "not done", "not applicable", "not recorded",
     "not reported", "not measured", "not assessed", "not tested", "no data", "pending", "refused",
-    "don't know", "inf", "-inf", "+inf", "infinity", "-infinity", "不詳", "不明", "未知",
+    "not performed", "not evaluated", "not stated", "not specified", "not documented", "don't know",
+    "inf", "-inf", "+inf", "infinity", "-infinity", "不詳", "不明", "未知",
+    *(f".{letter}" for letter in string.ascii_lowercase),
 }  # fmt: skip
 
 

@@ -28,7 +28,8 @@ def read_workbook(path: Path, sheet: str | int | None) -> Table:
         visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
         page = _data_sheet(book, visible if sheet is None else [_sheet_named(sheet, book.sheet_names)])
         check_shape(page.height - 1, page.width)
-        rows = page.to_python()
+        # A study may give an empty cell a meaning, which an error such as #N/A must not take.
+        rows = page.to_python(preserve_errors=True)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
             f"'{path.name}' cannot be read as a workbook ({error}). "

@@ -1,48 +1,45 @@
-"""Columns that name a row rather than describe a patient, and columns that count follow-up."""
+"""Columns that name a row rather than describe a patient."""
 
 import math
-import re
+from collections.abc import Mapping
 
 import numpy as np
 
 from sequela.core.arrays import Floats
 from sequela.data.columns import Column
+from sequela.data.reading.dates import is_date, may_be_day_counts
+from sequela.data.reading.numbers import is_number
 from sequela.data.reading.table import Table
+from sequela.data.suspects.headers import names_identifier, names_patient
 
 IDENTIFIER = "it looks like an identifier or a row number"
 FREE_TEXT = "it looks like an identifier or free text: most of its labels are rare"
-FOLLOW_UP = "it looks like a length of follow-up, or a status at its end"
+DAY_COUNTS = "it looks like dates that a spreadsheet saved as counts of days"
 
 _FEWEST_VALUES = 20
-_PERSON = "patient|pat|pt|p|subject|subj|participant|person|record|case|chart|study|row|serial"
-_NAMES_PATIENT = re.compile(
-    rf"(({_PERSON}) ?(id|identifier|no|nr|num|number|idnum)|id|mrn|seqn|usubjid)|病歷號碼?|編號"
-)
-_NAMES_THING = re.compile(
-    r"(.* )?(id|identifier|mrn)|id .*|patient|subject|participant|record|row|index|no|#"
-)
-_NAMES_FOLLOW_UP = re.compile(
-    r"(.* )?(follow ?up|(?<!5 )f ?u(?! dose)|futime|lenfol|surv(ival)? ?(time|days|months|years)"
-    r"|os|pfs|dfs|rfs|dss|efs"
-    r"|(time|days|months|years) to (event|death|relapse|recurrence|progression|second|last)"
-    r"|追蹤.*)( .*)?"
-    r"|[a-z]? ?time|(time )?(in )?(days|weeks|months|years)|(overall )?survival"
-)
-_NAMES_LATER_STATUS = re.compile(r"(os|pfs|dfs|rfs|dss|efs|vital|survival|follow ?up) (status|event)")
-
-
-def names_later_status(name: str) -> bool:
-    return bool(_NAMES_LATER_STATUS.fullmatch(_words(name)))
 
 
 def id_column(table: Table) -> str | None:
     """The first column that is headed as a patient's id and has the many values of one."""
-    named = (name for name in table.names if _NAMES_PATIENT.fullmatch(_words(name)))
+    named = filter(names_patient, table.names)
     return next((name for name in named if len(table.cells(name).distinct.values) >= _FEWEST_VALUES), None)
 
 
-def is_follow_up_name(name: str) -> bool:
-    return bool(_NAMES_FOLLOW_UP.fullmatch(_words(name)))
+def possible_ids(table: Table, left_out: Mapping[str, str]) -> list[str]:
+    """The columns that may tell which rows are one patient's, beginning with those that are headed so."""
+    names = [name for name in table.names if left_out.get(name) == IDENTIFIER or _may_be_id(table, name)]
+    return sorted(names, key=names_patient, reverse=True)
+
+
+def _may_be_id(table: Table, name: str) -> bool:
+    """Whether the column is headed as some id or holds words, and few rows share each of its values."""
+    fewest, cells = max(_FEWEST_VALUES, table.rows // 10), table.cells(name)
+    if names_identifier(name):
+        return len(cells.distinct.values) >= fewest
+    words = cells.split.words
+    return len(words) >= fewest and not any(
+        is_number(word) or is_date(word) for word in words[:_FEWEST_VALUES]
+    )
 
 
 def identifier_reason(column: Column, values: Floats) -> str | None:
@@ -53,8 +50,8 @@ def identifier_reason(column: Column, values: Floats) -> str | None:
     distinct, counts = np.unique(known, return_counts=True)
     if len(distinct) < _FEWEST_VALUES or column.declared_levels:
         return None
-    patients, words = len(known) / counts.min(), _words(column.name)
-    if _NAMES_PATIENT.fullmatch(words) or (_NAMES_THING.fullmatch(words) and 3 * len(distinct) > patients):
+    patients = len(known) / counts.min()
+    if names_patient(column.name) or (names_identifier(column.name) and 3 * len(distinct) > patients):
         return IDENTIFIER
     if column.type == "category":
         return FREE_TEXT if 2 * counts[counts < 5].sum() > len(known) else None
@@ -62,7 +59,9 @@ def identifier_reason(column: Column, values: Floats) -> str | None:
     moves = steps[steps != 0]
     counts_rows = np.mean(moves == 1) > 0.8 and len(moves) > 0.7 * patients
     is_in_order = len(distinct) > 0.9 * patients and max(np.mean(moves > 0), np.mean(moves < 0)) > 0.95
-    return IDENTIFIER if counts_rows or is_in_order or _never_repeats(distinct, patients) else None
+    if counts_rows or is_in_order or _never_repeats(distinct, patients):
+        return IDENTIFIER
+    return DAY_COUNTS if may_be_day_counts(distinct) else None
 
 
 def _never_repeats(distinct: Floats, patients: float) -> bool:
@@ -70,7 +69,3 @@ def _never_repeats(distinct: Floats, patients: float) -> bool:
     slots = float(distinct[-1]) - float(distinct[0]) + 1
     expected = patients + slots * math.expm1(-patients / slots)
     return expected >= 10 and patients - len(distinct) <= expected / 5
-
-
-def _words(name: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))

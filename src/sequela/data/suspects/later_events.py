@@ -1,11 +1,24 @@
-"""Columns that record something which happened during follow-up, as a date beside them reveals."""
+"""Columns that record something which happened during follow-up."""
+
+import re
 
 import numpy as np
 
 from sequela.core.arrays import Bools, Floats
+from sequela.data.columns import Column
+from sequela.data.suspects.headers import names_follow_up, names_later_status
 
+_VITAL_STATUS = re.compile(r"alive|dead|died|deceased|0:living|1:deceased", re.IGNORECASE)
+"""A bare "living" is left out, as it also describes an organ's donor."""
 _SOON, _A_LIFETIME = 90, 15 * 365
 """In days. The first lets primary treatment pass; the second tells a date of birth from a baseline."""
+
+
+def records_follow_up(column: Column, values: Floats) -> bool:
+    """Whether the header or the labels are those of a length of follow-up, or of a status at its end."""
+    if column.type == "number" and names_follow_up(column.name) and len(np.unique(values)) > 5:
+        return True
+    return names_later_status(column.name) or sum(map(bool, map(_VITAL_STATUS.fullmatch, column.levels))) > 1
 
 
 def later_event_columns(

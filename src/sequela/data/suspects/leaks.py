@@ -17,7 +17,8 @@ from sequela.data.columns import Column
 from sequela.data.outcomes import CENSORED, COMPETING, EVENT, Outcome, TimeToEvent
 
 COPY = "it looks like a copy of the outcome, or is derived from it"
-_COPY_AUC, _COPY_AUC_OF_TWO_VALUES, _COPY_CORRELATION, _STRIKING = 0.99, 0.97, 0.98, 0.95
+_AUC_BARS, _AUC_BARS_OF_TWO_VALUES, _CORRELATION_BARS = (0.95, 0.99), (0.92, 0.97), (0.95, 0.98)
+"""From the first a column deserves a look, and from the second it is a copy."""
 _FEW_VALUES = 10
 _MOST_WITNESSES = 100
 
@@ -105,27 +106,32 @@ class LeakScreen:
         hits = np.bincount(values.places, cases.is_case, len(rows)).astype(float)
         total, rate = hits.sum(), hits.sum() / rows.sum()
         filled, filled_hits = rows[:-1].sum(), hits[:-1].sum()
-        if filled_hits >= _purity(rate) * filled and filled_hits * math.log(rate) < math.log(1e-5):
+        if filled_hits >= _purity(rate) * filled and rate**filled_hits < 1e-3:
             yield Finding(f"it is filled in only for {cases.who}")
         if filled_hits <= 0.01 * total and filled > 0.3 * rows.sum() and filled * rate > 20:
             yield Finding(f"it is never filled in for {cases.who}")
 
-        auc = _auc(hits[:-1], rows[:-1], values.is_category) if self.outcome.is_risk else 0.5
-        if auc >= (_COPY_AUC_OF_TWO_VALUES if len(rows) == 3 else _COPY_AUC):
-            yield Finding(COPY)
-        elif auc >= _STRIKING:
-            yield Finding(f"it alone separates {cases.who} from the others with an AUC of {auc:.2f}", False)
+        if self.outcome.is_risk:
+            separates = f"separates {cases.who} from the others with an AUC of"
+            auc = _auc(hits[:-1], rows[:-1], values.is_category)
+            bars = _AUC_BARS_OF_TWO_VALUES if len(rows) == 3 else _AUC_BARS
+            yield from _judged(auc, bars, f"it alone {separates}")
+            auc = _auc(np.array([filled_hits, hits[-1]]), np.array([filled, rows[-1]]), is_category=False)
+            yield from _judged(auc, _AUC_BARS_OF_TWO_VALUES, f"whether it is filled in {separates}")
 
         for group in _groups_of_cases(values, hits, _purity(rate)):
-            size = cases.is_case[group].sum()
-            if size * math.log(rate) < math.log(1e-6):
-                is_leak = size >= 0.75 * total or (
-                    size >= 0.1 * total
-                    and cases is self._cases[0]
-                    and not _is_graded(values, cases, ~group)
-                    and self._log_chance(j, group, cases) < math.log(1e-9)
-                )
-                yield Finding(f"it marks a sizeable group made up of {cases.who} alone", bool(is_leak))
+            if (chance := rate ** cases.is_case[group].sum()) < 1e-4:
+                is_leak = bool(chance < 1e-6) and self._gives_away(j, values, group, cases)
+                yield Finding(f"it marks a sizeable group made up of {cases.who} alone", is_leak)
+
+    def _gives_away(self, j: int, values: _Values, group: Bools, cases: _Cases) -> bool:
+        """The smaller its share of all cases, the more easily the group passes as an honest extreme."""
+        share = float(cases.is_case[group].sum() / cases.is_case.sum())
+        if share >= 0.75:
+            return True
+        if share < 0.1 or cases is not self._cases[0] or _is_graded(values, cases, ~group):
+            return False
+        return share >= 1 / 3 or self._log_chance(j, group, cases) < math.log(1e-9)
 
     def _log_chance(self, j: int, group: Bools, cases: _Cases) -> float:
         """How likely so many cases are in the group, by the other column that best foresees them.
@@ -148,6 +154,11 @@ class LeakScreen:
                 foreseen = np.where(is_second_leak, rate, (hits + rate) / (rows + 1))
                 best = max(best, foreseen[bins[group]].mean())
         return cases.is_case[group].sum() * math.log(best)
+
+
+def _judged(strength: float, bars: tuple[float, float], measure: str) -> Iterator[Finding]:
+    if strength >= bars[0]:
+        yield Finding(COPY) if strength >= bars[1] else Finding(f"{measure} {strength:.2f}", False)
 
 
 def _purity(rate: float) -> float:
@@ -215,10 +226,9 @@ def _against_measure(values: _Values, ranks: Floats, observed: Bools) -> Iterato
     is_banded = correlation > 0.25 and together >= 0.998 * (
         np.sort(own * np.sign(own @ ranks)) @ np.sort(ranks)
     )
-    if correlation >= _COPY_CORRELATION or is_banded:
-        yield Finding(COPY)
-    elif correlation >= _STRIKING:
-        yield Finding(f"its rank correlation with the outcome is {correlation:.2f}", False)
+    yield from _judged(
+        1 if is_banded else correlation, _CORRELATION_BARS, "its rank correlation with the outcome is"
+    )
 
 
 def _is_exactly_one_end(ranks: Floats, group: Bools) -> bool:

@@ -20,11 +20,10 @@ class SuspectCode(NamedTuple):
 
 def suspect_codes(values: Floats) -> list[SuspectCode]:
     """Customary codes at either end of the column that a wide gap parts from the other values."""
-    if not (
-        np.fmax.reduce(values, initial=-np.inf) in _HIGH or np.fmin.reduce(values, initial=np.inf) in _LOW
-    ):
+    known = values[np.abs(values) < 1e15].round(4)  # Single precision keeps 99.9 as 99.90000153.
+    if not (known.max(initial=0) in _HIGH or known.min(initial=0) in _LOW):
         return []
-    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    distinct, counts = np.unique(known, return_counts=True)
     first, stop = 0, len(distinct)
     while stop - first > 2 and distinct[stop - 1] in _HIGH:
         stop -= 1

@@ -49,9 +49,15 @@ def _exclude_labels(source: Source, rule: Exclusion, flow: Flow) -> None:
         shown = quoted(label) if label else "blank"
         if not rows.any():
             flow.warnings.append(f"An exclusion by {quoted(rule.column)} matches no row; check its spelling.")
-        elif label and (rule.column == source.study.id or np.count_nonzero(rows) < FEWEST_SHOWN):
+        elif names_patients(source, rule.column, label):
             shown = "a value that the study lists"
         flow.exclude(f"{rule.column} is {shown}", rows)
+
+
+def names_patients(source: Source, column: str, label: str) -> bool:
+    if not label:
+        return False
+    return column == source.study.id or np.count_nonzero(_rows_holding(source, column, label)) < FEWEST_SHOWN
 
 
 def _rows_holding(source: Source, name: str, label: str) -> Bools:

@@ -59,9 +59,9 @@ def _censoring_strata(source: Source, spec: OutcomeSpec, status: Floats, time: F
         strata = np.unique(strata * len(each.labels) + each.codes, return_inverse=True)[1]
     longest = np.zeros(strata.max() + 1)
     np.maximum.at(longest, strata, time)
-    for row in np.flatnonzero((time == longest[strata]) & (status == CENSORED) & (time < spec.horizon[-1]))[
-        :1
-    ]:
+    ends_early = (time == longest[strata]) & (status == CENSORED) & (time < spec.horizon[-1])
+    if ends_early.any():
+        row = ends_early.argmax()
         where = " and ".join(
             f"{quoted(each.name)} is {quoted(each.labels[each.codes[row]])}" for each in groupings
         )

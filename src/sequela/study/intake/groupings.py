@@ -1,10 +1,10 @@
-"""Centres, periods, subgroups and patients."""
+"""Centres, periods and subgroups."""
 
 from itertools import pairwise
 
 import numpy as np
 
-from sequela.core.arrays import Bools, Floats, Ints
+from sequela.core.arrays import Bools, Floats
 from sequela.core.errors import InputError
 from sequela.data.coding import find_level
 from sequela.data.cohort import Grouping
@@ -63,16 +63,6 @@ def validation_groups(source: Source, name: str, rows: Bools) -> tuple[Grouping,
     if not test:
         _check_count(by, "by")
     return by, tuple(dict.fromkeys(test))
-
-
-def check_patients_within(by: Grouping, groups: Ints, ids: list[str]) -> None:
-    """`groups` holds the first row of each row's id."""
-    if spanning := list(dict.fromkeys(ids[row] for row in np.flatnonzero(by.codes != by.codes[groups]))):
-        raise InputError(
-            f"An id spans more than one value of {quoted(by.name)}: {listed(map(quoted, spanning), 5)}. "
-            "That patient would be in both the training and the held-out rows. Give each patient one "
-            "value, or, if these are different patients, ids of their own."
-        )
 
 
 def _check_count(groups: Grouping, key: str) -> None:

@@ -11,24 +11,14 @@ from sequela.data.dictionary import TooManyLevelsError
 from sequela.data.outcomes import Outcome
 from sequela.data.reading.spelling import quoted
 from sequela.data.repeats import join_identical
-from sequela.data.suspects.identifiers import (
-    FOLLOW_UP,
-    FREE_TEXT,
-    identifier_reason,
-    is_follow_up_name,
-    names_later_status,
-)
-from sequela.data.suspects.later_events import later_event_columns
+from sequela.data.suspects.identifiers import FREE_TEXT, identifier_reason
+from sequela.data.suspects.later_events import later_event_columns, records_follow_up
 from sequela.data.suspects.leaks import Finding, LeakScreen
 from sequela.study.intake.flow import Flow
 from sequela.study.intake.source import Read, Source
 from sequela.study.spec import OutcomeSpec, Study
 
-DATE, NO_VARIETY, NOT_LISTED = (
-    "it is a date",
-    "it is the same for every patient",
-    "it is not listed under `predictors`",
-)
+DATE = "it is a date"
 _MOST_ROWS_SCREENED = 50_000
 
 
@@ -65,7 +55,9 @@ def choose_predictors(source: Source, spec: OutcomeSpec, outcome: Outcome, flow:
             if finding and finding.reason != DATE:
                 choice.doubts[name] = finding.reason
         elif name != study.id and name not in spec.own_columns:
-            choice.left_out[name] = finding.reason if finding and finding.is_leak else NOT_LISTED
+            choice.left_out[name] = (
+                finding.reason if finding and finding.is_leak else "it is not listed under `predictors`"
+            )
     if study.predictors is not None:
         choice.predictors = list(wanted)
     return choice
@@ -123,12 +115,9 @@ def _reason_whatever_the_outcome(read: Read, values: Floats, is_risk: bool) -> s
     if read.column.type == "date":
         return DATE
     if (values == values[0]).all() or (np.isnan(values).all() and not read.coded.remarked(*UNREAD).any()):
-        return NO_VARIETY
-    is_length = (
-        read.column.type == "number" and is_follow_up_name(read.column.name) and len(np.unique(values)) > 5
-    )
-    if is_risk and (is_length or names_later_status(read.column.name)):
-        return FOLLOW_UP
+        return "it is the same for every patient"
+    if is_risk and records_follow_up(read.column, values):
+        return "it looks like a length of follow-up, or a status at its end"
     return identifier_reason(read.column, values)
 
 

@@ -4,7 +4,7 @@ from sequela.core.arrays import Bools
 from sequela.data.dictionary import FEWEST_SHOWN, spellings_by_level
 from sequela.data.reading.numbers import is_number
 from sequela.data.reading.spelling import as_text, listed, quoted
-from sequela.data.suspects.identifiers import is_follow_up_name
+from sequela.data.suspects.headers import names_follow_up
 from sequela.data.suspects.missing_codes import suspect_codes
 from sequela.study.intake.source import Read, Source, how_many, table_of
 
@@ -65,7 +65,7 @@ def missing_code_warnings(read: Read, rows: Bools) -> list[str]:
 def follow_up_warnings(source: Source, outcome: str) -> list[str]:
     """For a yes/no outcome."""
     times = {spec.time or spec.last_seen for spec in source.study.outcomes}
-    named = [name for name in source.table.names if name in times or is_follow_up_name(name)]
+    named = [name for name in source.table.names if name in times or names_follow_up(name)]
     if not (names := [name for name in named if len(source.table.cells(name).distinct.values) > 5]):
         return []
     return [
