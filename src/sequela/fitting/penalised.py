@@ -16,8 +16,8 @@ from sequela.model.forms.linear import Linear, line
 
 # Beyond this many columns a path is solved in fewer dimensions.
 MOST_COLUMNS = 600
-# While no logit has moved further than this, no row's curvature has doubled and the old Gram matrix serves.
-STALE_LOGITS = 0.6
+# An old Gram matrix serves while each step gains less than this share of what the one before did.
+SLOW_PROGRESS = 0.15
 LONGEST_STEP = 2.0
 NEGLIGIBLE_GAIN = 0.01
 
@@ -39,7 +39,7 @@ class PenalisedRegression(Learner):
     def settings(self, sample: Sample, count: int, rng: np.random.Generator) -> list[Setting]:
         """For each ratio, penalties that fall from leaving only the mean to hardly mattering."""
         rows = sample.counts.sum()
-        ridge = (30 * max(1, len(self.basis) / rows), 0.3 / rows)
+        ridge = (30 * max(1, len(self.basis) / rows), max(0.3, len(self.basis) / 100) / rows)
         return [
             {"l1_ratio": ratio, "penalty": float(f"{penalty:.3g}")}
             for ratio in self.l1_ratios
@@ -106,7 +106,6 @@ class _Newton:
         self._measure_curvature()
 
     def _measure_curvature(self) -> None:
-        self.measured_at = self.scores
         weights = self.likelihood.derivatives(self.scores)[1]
         self.gram, self.means = centred_gram(self.x, weights)
         self.total = weights.sum()
@@ -116,6 +115,7 @@ class _Newton:
         penalty *= likelihood.mass.sum()
         l1 = penalty * l1_ratio * np.sqrt(likelihood.variance)
         l2 = penalty * (1 - l1_ratio) * (likelihood.variance if likelihood.is_risk else 1)
+        last_gain = np.inf
         for _ in range(50):
             step, shift = self._step(l1, l2)
             moves = self.x @ step + shift
@@ -123,10 +123,12 @@ class _Newton:
             self.coefficients = self.coefficients + share * step
             self.intercept += share * shift
             self.scores = self.scores + share * moves
-            if not likelihood.is_risk or step @ self.gram @ step < NEGLIGIBLE_GAIN:
+            gain = step @ self.gram @ step + self.total * (shift + self.means @ step) ** 2
+            if not likelihood.is_risk or gain < NEGLIGIBLE_GAIN:
                 return
-            if np.abs(self.scores - self.measured_at).max() > STALE_LOGITS:
+            if gain > SLOW_PROGRESS * last_gain:
                 self._measure_curvature()
+            last_gain = gain
 
     def _step(self, l1: float, l2: float) -> tuple[Floats, float]:
         slopes = self.likelihood.derivatives(self.scores)[0]

@@ -24,7 +24,7 @@ def spline_basis(sample: Sample) -> Basis:
     """
     linear = linear_basis(sample)
     numbers = np.flatnonzero(linear.roles == NUMBER)
-    waves = min(int(np.clip(len(sample) ** 0.25, 3, 12)), MOST_CURVES // max(len(numbers), 1))
+    waves = min(int(np.clip(1.3 * len(sample) ** 0.25, 3, 12)), MOST_CURVES // max(len(numbers), 1))
     if not waves:
         return linear
     rows = evenly_spaced(sample.x, ROWS_FOR_KNOTS)

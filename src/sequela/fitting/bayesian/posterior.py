@@ -22,21 +22,22 @@ SWEEPS_AT_ONCE = 10
 ROUNDS = 8
 LONGEST_STEP = 2.0
 SETTLED_LOGITS = 0.15
+ALWAYS_LEARNED_GROUPS = 400
+EXPECTED_EFFECTS = 10
 SPREADS = (0.5, 1.0, 1.5)
+# The share of a family that has no effect at all → the prior odds of that share.
 ABSENT = {0.0: 1, 0.5: 0.5, 0.9: 0.25, 0.99: 0.1, 0.999: 0.1}
 
 
-def _size_distributions() -> tuple[Floats, Floats]:
-    """A family's choices (each the chance of no effect, then of each size), and their log odds."""
-    choices = list(itertools.product(SIZES[:-1], SPREADS, ABSENT))
-    chances = [
-        [absent, *(1 - absent) * softmax(-4 * np.log1p(((SIZES - centre) / spread) ** 2 / 3))]
-        for centre, spread, absent in choices
-    ]
-    return np.array(chances) + 1e-12, np.log([ABSENT[absent] for *_, absent in choices])
+def _size_chances(centre: float, spread: float, absent: float) -> Floats:
+    """The chance of no effect, then of each size, from a heavy-tailed bell."""
+    bell = softmax(-4 * np.log1p(((SIZES - centre) / spread) ** 2 / 3))
+    return np.append(absent, (1 - absent) * bell) + 1e-12
 
 
-DISTRIBUTIONS, DISTRIBUTION_LOG_ODDS = _size_distributions()
+_CHOICES = list(itertools.product(SIZES[:-1], SPREADS, ABSENT))
+DISTRIBUTIONS = np.array([_size_chances(*choice) for choice in _CHOICES])
+DISTRIBUTION_LOG_ODDS = np.log([ABSENT[absent] for *_, absent in _CHOICES])
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +109,10 @@ class _Sampler:
         self.variances = np.append(0, 4**SIZES) * (4 if likelihood.is_risk else likelihood.variance)
         self.noise = 1.0 if likelihood.is_risk else likelihood.variance
         self.chances = np.tile(softmax(DISTRIBUTION_LOG_ODDS) @ DISTRIBUTIONS, (len(families), 1))
+        # With many more groups than rows, a family's updates overshoot and never settle.
+        self.learns_families = len(families) <= max(len(likelihood.y), ALWAYS_LEARNED_GROUPS)
+        if not self.learns_families:
+            self.chances[:] = _size_chances(-2.0, 1.0, 1 - EXPECTED_EFFECTS / len(families))
         self.coefficients = np.zeros(len(self.order))
 
     def expand_about(self, x: Floats, scores: Floats) -> None:
@@ -150,10 +155,11 @@ class _Sampler:
         determinants = -0.5 * np.add.reduceat(spreads, self.starts[:-1])
         normals = self.rng.standard_normal((sweeps, len(self.order)))
         sweep(self.problem, state, np.log(self.chances) + determinants, self.noise, normals, self.stream)
-        # Updating a family from its groups' evidence, not from their drawn variances, mixes far faster.
-        evidence = _normalised(state.evidence + determinants) @ DISTRIBUTIONS.T
-        families = _normalised(self.membership @ np.log(evidence) + DISTRIBUTION_LOG_ODDS)
-        self.chances = self.membership.T @ (families @ DISTRIBUTIONS)
+        if self.learns_families:
+            # Updating a family from its groups' evidence, not from their drawn variances, mixes far faster.
+            evidence = _normalised(state.evidence + determinants) @ DISTRIBUTIONS.T
+            families = _normalised(self.membership @ np.log(evidence) + DISTRIBUTION_LOG_ODDS)
+            self.chances = self.membership.T @ (families @ DISTRIBUTIONS)
         if not self.likelihood.is_risk:
             squares = state.residuals @ state.residuals + self.likelihood.variance
             self.noise = float(squares / self.rng.chisquare(self.likelihood.mass.sum()))

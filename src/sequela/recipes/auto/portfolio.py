@@ -3,7 +3,7 @@
 import numpy as np
 
 from sequela.data.sample import Sample
-from sequela.fitting.bases import Basis
+from sequela.fitting.bases import CURVE, Basis
 from sequela.fitting.bayesian.additive import GUIDE_SWEEPS, AdditiveModel
 from sequela.fitting.bayesian.guided_network import DECAYS, GuidedNetwork
 from sequela.fitting.bayesian.interactions import KernelModel, PairwiseModel
@@ -21,6 +21,8 @@ PENALTIES = 14
 ROWS_FOR_DEEP_TREES = 3000
 ROWS_IN_A_FOREST_TREE = 6000
 COLUMNS_IN_A_TREE = 100
+# In a wider table, interactions are left to the trees: the smooth models' cost grows with its square.
+MOST_INTERACTING_COLUMNS = 300
 
 
 def portfolio(sample: Sample, effort: str) -> list[Candidate]:
@@ -40,8 +42,8 @@ def portfolio(sample: Sample, effort: str) -> list[Candidate]:
 
 def _bayesian(sample: Sample, basis: Basis, work: float) -> list[Candidate]:
     sweeps = {"sweeps": int(160 * work)}
-    if len(basis) > 4 * len(sample):
-        return [(AdditiveModel(basis), [sweeps])]  # So few rows cannot show an interaction.
+    if (basis.roles < CURVE).sum() > MOST_INTERACTING_COLUMNS:
+        return [(AdditiveModel(basis), [sweeps])]
     units = int(work * np.clip(len(sample) ** 0.3, 8, 24))
     return [
         (PairwiseModel(basis), [{**sweeps, "pairs": int(100 * work)}]),
