@@ -10,7 +10,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 def _compiler(**options: Any) -> Callable[[F], F]:
     def compile_lazily(function: F) -> F:
-        common = {"nogil": True, "error_model": "numpy", **options}
+        # Left unset, `fastmath` is inherited from whichever kernel happens to call this one first.
+        common = {"nogil": True, "error_model": "numpy", "fastmath": False, **options}
         try:
             return cast(F, numba.njit(cache=True, **common)(function))
         except RuntimeError:  # Numba found no writable folder for its cache.
@@ -31,7 +32,9 @@ def bare_kernel(function: F) -> F:
 
 def vector_kernel(function: F) -> F:
     """A kernel whose sums may be reordered so that they vectorise. NaN and infinity keep their meaning."""
-    return _compiler(fastmath={"reassoc", "contract", "arcp", "nsz"})(function)
+    # Otherwise the run that compiles it calls one copy, and later runs call another whose sums round
+    # differently. An optimiser blows that up into visibly different predictions.
+    return _compiler(forceinline=True, fastmath={"reassoc", "contract", "arcp", "nsz"})(function)
 
 
 def inlined(function: F) -> F:
