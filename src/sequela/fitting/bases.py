@@ -70,6 +70,7 @@ def _limits(x: Floats, lowest: Floats, highest: Floats) -> tuple[Floats, Floats,
     deviations = np.sqrt(np.nansum((inner - means) ** 2, axis=0) / known)
     two_valued = ~((inner > lowest) & (inner < highest)).any(axis=0)
     lows, highs = (rounded(means + side * LIMIT_DEVIATIONS * deviations, deviations) for side in (-1, 1))
+    lows = np.where(lowest >= 0, np.maximum(lows, 0), lows)
     return np.where(two_valued, lowest, lows), np.where(two_valued, highest, highs), two_valued
 
 

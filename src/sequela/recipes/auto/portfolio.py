@@ -31,7 +31,7 @@ def portfolio(sample: Sample, effort: str) -> list[Candidate]:
     shallow = Boosting("shallow_boosting", "Boosting with random cuts")
     candidates: list[Candidate] = [
         (ridge, ridge.settings(sample, PENALTIES, np.random.default_rng(0))),
-        (shallow, _boosting(sample, work, depth=3, rate=0.08, trees=500, random_cuts=True)),
+        (shallow, boosting_settings(sample, work, depth=3, rate=0.08, trees=500, random_cuts=True)),
         *_bayesian(sample, basis, work)[: 1 if effort == "quick" else None],
     ]
     if effort != "quick":
@@ -55,7 +55,7 @@ def _bayesian(sample: Sample, basis: Basis, work: float) -> list[Candidate]:
 def _further_trees(sample: Sample, basis: Basis, work: float) -> list[Candidate]:
     forest = {
         "n_estimators": int(50 * work),
-        "max_features": _column_share(sample, 0.6),
+        "max_features": column_share(sample, 0.6),
         "max_samples": round(min(ROWS_IN_A_FOREST_TREE / len(sample), 1), 4),
         "min_samples_leaf": 3,
         "min_samples_split": int(np.clip(len(sample) // 10, 6, 20)),
@@ -64,15 +64,15 @@ def _further_trees(sample: Sample, basis: Basis, work: float) -> list[Candidate]
     corrected = Boosting("additive_boosting", "Boosting from the additive model", start=start)
     candidates: list[Candidate] = [
         (ExtraTrees(), [forest]),
-        (corrected, _boosting(sample, work, depth=5, rate=0.05, trees=300, random_cuts=True)),
+        (corrected, boosting_settings(sample, work, depth=5, rate=0.05, trees=300, random_cuts=True)),
     ]
     if len(sample) >= ROWS_FOR_DEEP_TREES:
-        deep = _boosting(sample, work, depth=6, rate=0.05, trees=350, random_cuts=False)
+        deep = boosting_settings(sample, work, depth=6, rate=0.05, trees=350, random_cuts=False)
         candidates.append((Boosting("deep_boosting", "Deep boosting"), deep))
     return candidates
 
 
-def _boosting(
+def boosting_settings(
     sample: Sample, work: float, *, depth: int, rate: float, trees: int, random_cuts: bool
 ) -> list[Setting]:
     """One run, read at eight lengths. Many rows can bear longer steps."""
@@ -81,7 +81,7 @@ def _boosting(
         "max_depth": depth,
         "random_cuts": random_cuts,
         "subsample": 0.6,
-        "colsample_bytree": _column_share(sample, 0.5),
+        "colsample_bytree": column_share(sample, 0.5),
         "reg_lambda": 10,
         "min_child_weight": 0,
         "min_samples_leaf": int(np.clip(len(sample) // 20, 2, 10)),
@@ -89,7 +89,7 @@ def _boosting(
     return [{"n_estimators": round(length), **run} for length in np.geomspace(1 / 30, 1, 8) * trees * work]
 
 
-def _column_share(sample: Sample, share: float) -> float:
+def column_share(sample: Sample, share: float) -> float:
     """With a few columns a tree needs them all to find an interaction; with thousands, a sample will do."""
     columns = len(sample.columns)
     return round(min(max(share, 4.01 / columns), COLUMNS_IN_A_TREE / columns, 1), 4)

@@ -13,6 +13,8 @@ from sequela.data.sample import Sample
 from sequela.fitting.learner import Learner
 from sequela.fitting.preparation import keep
 from sequela.fitting.splines import spline_basis
+from sequela.fitting.survival.censoring import model_censoring
+from sequela.fitting.survival.weighted import CensoringWeighted
 from sequela.model.forms.form import WeightedSum, chain
 from sequela.recipes.auto.options import AutoOptions
 from sequela.recipes.auto.portfolio import portfolio
@@ -37,7 +39,13 @@ def fit(
     always_keep: Sequence[str] = (),
     candidates: Sequence[Learner] | None = None,
 ) -> Stack:
-    """Fit a score, yes/no or time-to-event outcome. Given `candidates`, they replace the portfolio."""
+    """Fit a score, yes/no or time-to-event outcome.
+
+    Given `candidates`, they replace the portfolio; for time to event they are yes/no learners.
+    """
+    if sample.outcome.kind == "time":
+        sample = model_censoring(sample)
+        candidates = candidates and [CensoringWeighted(learner) for learner in candidates]
     most = options.max_predictors
     forced = forced_columns(sample, always_keep, most)
     if most is None or most >= len(sample.columns):

@@ -10,7 +10,7 @@ from sequela.fitting.survival.censoring import censoring_scores
 from sequela.fitting.survival.cox import AdditiveCox, CauseSpecificCox, FineGray
 from sequela.fitting.survival.forest import CompetingRisksForest
 from sequela.fitting.survival.weighted import CensoringWeighted
-from sequela.recipes.auto.portfolio import ROWS_IN_A_FOREST_TREE, WORK, _boosting, _column_share
+from sequela.recipes.auto.portfolio import ROWS_IN_A_FOREST_TREE, WORK, boosting_settings, column_share
 from sequela.stacking.tuning import Candidate
 
 SWEEPS = 160
@@ -19,7 +19,7 @@ LEAST_SPLITS = (25, 60, 150)
 
 def time_portfolio(sample: Sample, effort: str) -> list[Candidate]:
     basis, work = spline_basis(sample), WORK[effort]
-    shallow = _boosting(sample, work, depth=3, rate=0.08, trees=300, random_cuts=True)
+    shallow = boosting_settings(sample, work, depth=3, rate=0.08, trees=300, random_cuts=True)
     candidates: list[Candidate] = [
         (BoostedHazards(), shallow),
         (AdditiveCox(basis), [{"sweeps": int(SWEEPS * work)}]),
@@ -30,7 +30,7 @@ def time_portfolio(sample: Sample, effort: str) -> list[Candidate]:
         corrected = BoostedHazards(
             "additive_boosted_hazards", "Boosting from the additive Cox model", start=start
         )
-        deeper = _boosting(sample, work, depth=4, rate=0.04, trees=150, random_cuts=False)
+        deeper = boosting_settings(sample, work, depth=4, rate=0.04, trees=150, random_cuts=False)
         ridge = CauseSpecificCox(basis, "spline_cox", "Cause-specific Cox regression on splines")
         candidates = [(corrected, deeper), (ridge, [{}]), *candidates]
     if effort == "thorough":
@@ -41,7 +41,7 @@ def time_portfolio(sample: Sample, effort: str) -> list[Candidate]:
 def _forest(sample: Sample, work: float) -> Candidate:
     forest = {
         "n_estimators": int(60 * work),
-        "max_features": min(_column_share(sample, 0.34), 0.5),
+        "max_features": min(column_share(sample, 0.34), 0.5),
         "max_samples": round(min(ROWS_IN_A_FOREST_TREE / len(sample), 0.7), 4),
         "min_samples_leaf": 10,
     }
