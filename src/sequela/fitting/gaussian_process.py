@@ -50,7 +50,8 @@ class GaussianProcess(Learner):
         x, new_x, mean = design.sample.x, design.form(new_x), float(np.average(sample.y, weights=sample.mass))
         distances = squared_distances(x, x)
         typical = sample.counts @ distances @ sample.counts / sample.counts.sum() ** 2 or 1.0
-        forms, predictions = {}, np.empty((len(settings), len(new_x), 1))
+        forms: dict[int, KernelExpansion] = {}
+        predictions = np.empty((len(settings), len(new_x), 1))
         for length in {setting["length_scale"] for setting in settings}:
             alike = [k for k, setting in enumerate(settings) if setting["length_scale"] == length]
             sigma = float(1 / (2 * length**2 * typical))

@@ -40,7 +40,7 @@ def two_tier_vote(
     """
     if len(np.unique(sample.groups)) < 2:
         raise InputError("Cross-validation needs at least 2 patients, but there is only 1 sample.")
-    varying = np.count_nonzero(np.ptp(sample.x, axis=0))
+    varying = int(np.count_nonzero(np.ptp(sample.x, axis=0)))
     if not varying:
         raise InputError(
             "Every predictor has a single value in the training rows. Add a predictor that varies."

@@ -43,7 +43,7 @@ def _descend(
     hidden, top, trial, new_gradient = activities[1:], activities[0], work[TRIAL], work[NEW_GRADIENT]
     loss = loss_and_gradient(rows, inputs, objective, theta, work[GRADIENT], hidden, top)
     scale = f32(1) / (np.sqrt(_dot(work[GRADIENT], work[GRADIENT])) + f32(1e-12))
-    pairs = np.int64(0)  # A literal would compile `_find_direction` twice.
+    pairs = int(np.int64(0))  # A literal would compile `_find_direction` twice.
     for _ in range(steps):
         _find_direction(work, factors, pairs, scale)
         slope, length, new_loss = _dot(work[GRADIENT], work[DIRECTION]), f32(1), loss

@@ -56,9 +56,9 @@ def loss_and_gradient(
         _spread_inputs(rows.x[t], inputs, theta, hidden)
         _activate(hidden, objective.floor, theta[bias:], top)
         if objective.log_loss:
-            loss += _log_loss(top, rows.y[t], rows.mass[t])
+            loss += float(_log_loss(top, rows.y[t], rows.mass[t]))
         else:
-            loss += _squared_loss(top, rows.y[t], rows.mass[t])
+            loss += float(_squared_loss(top, rows.y[t], rows.mass[t]))
         _pull_back(top, objective.floor, theta[bias:], hidden, gradient[bias:])
         _gather_inputs(rows.x[t], inputs, hidden, gradient)
     return loss
