@@ -8,16 +8,22 @@ from sklearn.linear_model import LinearRegression
 
 from sequela.core.archive import read_archive, write_archive
 from sequela.core.errors import InputError, LearnerError
+from sequela.data.cohort import Cohort
+from sequela.data.folds import stratified_folds
 from sequela.data.outcomes import Score
 from sequela.data.sample import Sample
 from sequela.fitting.bayesian_ridge import BayesianRidge
 from sequela.fitting.nearest_neighbours import NearestNeighbours
 from sequela.model.forms.form import Member
+from sequela.recipes.develop import Procedure
 from sequela.recipes.stacknet import regressors
 from sequela.recipes.stacknet.options import StackNetOptions
 from sequela.recipes.stacknet.recipe import fit
 from sequela.runner.progress import Share
 from sequela.runner.runner import Runner, open_runner
+from sequela.validation.cross_validation import cross_validate
+from sequela.validation.held_out import MEAN, RECIPE
+from sequela.validation.splits import Split
 from tests.samples import binary_sample, clinic, score_sample
 
 QUICK = StackNetOptions(settings=3, folds=3, impute_within=("sex", "age"))
@@ -132,3 +138,18 @@ def test_a_wrong_outcome_type_or_column_name_is_refused():
         fit(binary_sample(50), QUICK, Runner())
     with pytest.raises(InputError, match="impute_within names 'stage'"):
         fit(TRAINING, StackNetOptions(impute_within=("stage",)), Runner())
+
+
+def test_noise_in_300_columns_looks_predictable_inside_the_recipe_but_not_in_validation():
+    rng = np.random.default_rng(0)
+    sample = Sample.of(rng.normal(size=(200, 300)), Score.of(rng.normal(size=200)))
+    splits = [Split(str(k), fold) for k, fold in enumerate(stratified_folds(sample, 2, rng))]
+    procedure = Procedure("stacknet", StackNetOptions(settings=3, folds=3))
+    validated = cross_validate(Cohort("noise", sample, np.arange(1, 201)), procedure, splits, Runner())
+
+    def outer_error(model):
+        errors = [fold.predictions[model][:, 0] - sample.y[fold.rows] for fold in validated.held_out.folds]
+        return np.sqrt(np.mean(np.concatenate(errors) ** 2))
+
+    inner_error = min(one["inner_score"] for one in validated.final.stack.details["layers"][-1])
+    assert inner_error < outer_error(MEAN) <= outer_error(RECIPE)
