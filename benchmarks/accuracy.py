@@ -8,7 +8,6 @@ Losses (log loss or RMSE) are ratios to the recorded penalised regression's, so 
 
 import argparse
 import json
-import resource
 import sys
 import time
 from pathlib import Path
@@ -17,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.cohorts import read_cohorts
+from benchmarks.resources import peak_megabytes
 from sequela.data.outcomes import Binary, Score
 from sequela.recipes.auto.options import AutoOptions
 from sequela.recipes.develop import Procedure, develop_stack
@@ -80,8 +80,7 @@ def summarise(table, name, peers):
     clearly_worse = table[name] - 1 > np.maximum(0.01, 2 * table[f"SE v {REFERENCE}"])
     print(f"worse than {REFERENCE} by both 1% and two SE: {', '.join(table.index[clearly_worse]) or 'none'}")
     print(f"CPU seconds a fit: median {table.seconds.median():.2f}, most {table.seconds.max():.2f}")
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    print(f"peak memory: {peak:.0f} MB")
+    print(f"peak memory: {peak_megabytes():.0f} MB")
 
 
 def main():

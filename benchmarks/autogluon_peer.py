@@ -13,22 +13,14 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import pandas as pd
 
 from benchmarks.cohorts import read_cohorts
+from benchmarks.resources import ONE_THREAD, cpu_seconds
 
 MANY_ROWS = 100_000
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-
-
-def cpu_seconds(action):
-    """Those of child processes count too."""
-    start = time.process_time() + sum(os.times()[2:4])
-    action()
-    return time.process_time() + sum(os.times()[2:4]) - start
 
 
 def time_predictions(predict, predictors):

@@ -45,7 +45,8 @@ def linear_basis(sample: Sample) -> Basis:
     lows, highs, two_valued = _limits(sample.x, lowest, highest)
     is_category = sample.codes > 0
     limits = Clip(np.where(is_category, -np.inf, lows), np.where(is_category, np.inf, highs))
-    numbers: list[Factor] = [(j, VALUE, 0.0) for j in np.flatnonzero(~is_category & (highest > lowest))]
+    varying = np.flatnonzero(~is_category & (highest > lowest)).tolist()
+    numbers: list[Factor] = [(j, VALUE, 0.0) for j in varying]
     terms = Terms.of([[factor] for factor in sorted(numbers + _levels(sample) + _blanks(sample))])
     sources, is_number = terms.columns, terms.kinds == VALUE
     unscaled = chain(limits, terms, Fill(np.where(is_number, medians[sources], 0.0)))
@@ -68,7 +69,7 @@ def _limits(x: Floats, lowest: Floats, highest: Floats) -> tuple[Floats, Floats,
     known = np.maximum((~np.isnan(x)).sum(axis=0), 1)
     means = np.nansum(inner, axis=0) / known
     deviations = np.sqrt(np.nansum((inner - means) ** 2, axis=0) / known)
-    two_valued = ~((inner > lowest) & (inner < highest)).any(axis=0)
+    two_valued = np.count_nonzero((inner > lowest) & (inner < highest), axis=0) == 0
     lows, highs = (rounded(means + side * LIMIT_DEVIATIONS * deviations, deviations) for side in (-1, 1))
     lows = np.where(lowest >= 0, np.maximum(lows, 0), lows)
     return np.where(two_valued, lowest, lows), np.where(two_valued, highest, highs), two_valued
@@ -82,7 +83,7 @@ def _levels(sample: Sample) -> list[Factor]:
         present = np.flatnonzero(counts)
         if len(present) <= 2:
             present = present[present != counts.argmax()]
-        factors += [(j, EQUALS, code) for code in present]
+        factors += [(j, EQUALS, code) for code in present.tolist()]
     return factors
 
 

@@ -38,16 +38,18 @@ class PenalisedRegression(Learner):
 
     def settings(self, sample: Sample, count: int, rng: np.random.Generator) -> list[Setting]:
         """For each ratio, penalties that fall from leaving only the mean to hardly mattering."""
-        rows = sample.counts.sum()
-        ridge = (30 * max(1, len(self.basis) / rows), max(0.3, len(self.basis) / 100) / rows)
         return [
             {"l1_ratio": ratio, "penalty": float(f"{penalty:.3g}")}
             for ratio in self.l1_ratios
-            for penalty in np.geomspace(
-                *((0.5 / ratio, 0.03 / ratio / np.sqrt(rows)) if ratio else ridge),
-                max(count // len(self.l1_ratios), 1),
-            )
+            for penalty in self._penalties(int(sample.counts.sum()), ratio, count // len(self.l1_ratios))
         ]
+
+    def _penalties(self, rows: int, l1_ratio: float, count: int) -> Floats:
+        if l1_ratio:
+            largest, least = 0.5 / l1_ratio, 0.03 / l1_ratio / rows**0.5
+        else:
+            largest, least = 30 * max(1, len(self.basis) / rows), max(0.3, len(self.basis) / 100) / rows
+        return np.geomspace(largest, least, max(count, 1))
 
     def fit(self, sample: Sample, setting: Setting, seed: int) -> Fitted:
         lines = self.lines(sample, [setting], seed)

@@ -14,6 +14,9 @@ from sequela.stacking.simplex import simplex_minimum
 
 PULL_TO_EQUAL = 30.0
 LEAST_WEIGHT = 0.02
+# An average of shrunken members is a little timid, and the inner folds hide this: each of their predictions
+# comes from a single fold model, which is noisier than the mean of them all.
+EXPECTED_SLOPE = 1.1
 SLOPE_DEVIATION = 0.15
 SCORING_STEPS = 4
 
@@ -54,7 +57,7 @@ def recalibration(held_out: Floats, sample: Sample) -> Chain:
         gradients = distances * (variances if outcome.is_risk else 1)
         pull = (mass * gradients * (outcome.targets - predictions) / variances).sum()
         information = (mass * gradients**2 / variances).sum()
-        step = (pull + (1 - slope) / SLOPE_DEVIATION**2) / (information + 1 / SLOPE_DEVIATION**2)
+        step = (pull + (EXPECTED_SLOPE - slope) / SLOPE_DEVIATION**2) / (information + 1 / SLOPE_DEVIATION**2)
         slope = max(slope + step, 0.0)
     stretch = Linear(slope * np.eye(len(centre)), (1 - slope) * centre)
     if not outcome.is_risk:

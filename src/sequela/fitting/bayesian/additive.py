@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -114,9 +114,10 @@ class AdditiveModel(Learner):
     basis: Basis
     name: str = "additive"
     title: str = "Bayesian additive model"
+    usual: ClassVar[Setting] = {"sweeps": 160}
 
     def settings(self, sample: Sample, count: int, rng: np.random.Generator) -> list[Setting]:
-        return [{"sweeps": 240}]
+        return [dict(self.usual)]
 
     def fit(self, sample: Sample, setting: Setting, seed: int) -> Fitted:
         fit = AdditiveFit.of(self.basis, sample, setting["sweeps"], seed)

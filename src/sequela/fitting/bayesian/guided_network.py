@@ -59,8 +59,8 @@ class GuidedNetwork(Learner):
         project = Linear(inputs, np.zeros(inputs.shape[1]))
         forms: list[Form] = []
         for setting in settings:
-            loss = "log" if likelihood.is_risk else "squared"
-            training = Training(loss, "tanh", setting["decay"] * noise, STEPS)
+            decay = setting["decay"] * noise
+            training = Training("log" if likelihood.is_risk else "squared", "tanh", decay, STEPS)
             weights = train(rows, Weights.uniform(inputs.shape[1], self.units, STARTING_RANGE, rng), training)
             forms.append(chain(self.basis.form, project, training.form(weights), unscale))
         return forms

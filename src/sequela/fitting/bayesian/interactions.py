@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -54,6 +55,7 @@ class PairwiseModel(_Extended):
 
     name: str = "pairwise"
     title: str = "Bayesian pairwise model"
+    usual: ClassVar[Setting] = {"sweeps": 160, "pairs": 100}
 
     def _extra(self, guide: AdditiveFit, setting: Setting, rng: np.random.Generator) -> Extra:
         axes = guide.axes()
@@ -91,6 +93,7 @@ class KernelModel(_Extended):
 
     name: str = "kernel"
     title: str = "Bayesian kernel model"
+    usual: ClassVar[Setting] = {"sweeps": 160, "features": 96}
 
     def _extra(self, guide: AdditiveFit, setting: Setting, rng: np.random.Generator) -> Extra:
         axes, rows, features = guide.axes(), guide.some_rows, setting["features"]

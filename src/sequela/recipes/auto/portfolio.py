@@ -41,15 +41,14 @@ def portfolio(sample: Sample, effort: str) -> list[Candidate]:
 
 
 def _bayesian(sample: Sample, basis: Basis, work: float) -> list[Candidate]:
-    sweeps = {"sweeps": int(160 * work)}
+    def scaled(model: AdditiveModel) -> Candidate:
+        return model, [{key: int(work * size) for key, size in model.usual.items()}]
+
     if (basis.roles < CURVE).sum() > MOST_INTERACTING_COLUMNS:
-        return [(AdditiveModel(basis), [sweeps])]
-    units = int(work * np.clip(len(sample) ** 0.3, 8, 24))
-    return [
-        (PairwiseModel(basis), [{**sweeps, "pairs": int(100 * work)}]),
-        (KernelModel(basis), [{**sweeps, "features": int(96 * work)}]),
-        (GuidedNetwork(basis, units), [{"decay": decay} for decay in DECAYS]),
-    ]
+        return [scaled(AdditiveModel(basis))]
+    network = GuidedNetwork(basis, units=int(work * np.clip(len(sample) ** 0.3, 8, 24)))
+    decays = [{"decay": decay} for decay in DECAYS]
+    return [scaled(PairwiseModel(basis)), scaled(KernelModel(basis)), (network, decays)]
 
 
 def _further_trees(sample: Sample, basis: Basis, work: float) -> list[Candidate]:
