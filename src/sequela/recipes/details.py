@@ -18,7 +18,6 @@ class AutoDetails(TypedDict):
     inner_folds: int
     inner_measure: str
     candidates: list[CandidateFacts]
-    second_layer: bool
 
 
 class ColumnVotes(TypedDict):

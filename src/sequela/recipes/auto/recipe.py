@@ -101,7 +101,6 @@ def _blend(sample: Sample, effort: str, given: Sequence[Learner] | None, runner:
         inner_folds=len(plan.folds),
         inner_measure=MEASURES[sample.outcome.kind],
         candidates=[_facts(one, weight, sample) for one, weight in zip(tuned, weights.tolist(), strict=True)],
-        second_layer=False,
     )
     return Stack(
         merge_members(members),
