@@ -57,7 +57,7 @@ def test_numbers_are_read_as_people_write_them(cells, expected):
         (["Male", "male", "Male ", "Female", "NA"], ("Female", "Male"), [1, 1, 1, 0, nan]),
         ([3, 3.0, "3", "3.0", "4a", 10], ("3", "10", "4a"), [0, 0, 0, 0, 2, 1]),
         (["None", "cisplatin", "Unknown", ""], ("cisplatin", "None", "Unknown"), [1, 0, 2, nan]),
-        (["+", "-", "-"], ("+", "-"), [0, 1, 1]),
+        (["+", "-", "'-", "'+"], ("+", "-"), [0, 1, 1, 0]),
         (["<50", ">=50"], ("<50", ">=50"), [0, 1]),
     ],
 )

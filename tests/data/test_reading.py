@@ -138,7 +138,7 @@ def test_duplicate_and_empty_headers_are_told_apart_and_named(read):
 
 def test_a_name_matches_whatever_its_case_and_a_misspelt_one_gets_a_suggestion():
     table = Table.from_records([{"Patient ID": "a", "Smoking": "no"}])
-    assert table.text("patient_id") == ["a"]
+    assert table.text("patient_id") == Table.from_records([{"'+age": "a"}]).text("+age") == ["a"]
     with pytest.raises(InputError, match=r"no column 'smokng'\. Did you mean 'Smoking'"):
         table.text("smokng")
 
@@ -172,7 +172,8 @@ def test_frames_and_parquet_hold_the_same_data_as_the_text(tmp_path, read):
         table = read_cells(source)
         assert contents(table) == contents(text)
         assert table.fingerprint() == text.fingerprint()
-    assert read_cells(frame.assign(x=[1.5, 0, 3])).fingerprint() != text.fingerprint()
+    for changed in (frame.assign(x=[1.5, 0, 3]), frame.iloc[:, ::-1]):
+        assert read_cells(changed).fingerprint() != text.fingerprint()
 
 
 def test_spss_value_labels_and_missing_codes_apply(tmp_path):
@@ -228,6 +229,8 @@ def test_input_past_a_limit_is_refused(tmp_path, read):
         read("a," * limits.MOST_COLUMNS + "a\n")
     with pytest.raises(InputError, match="cells, and the limit is 100,000,000"):
         read(",".join(f"c{j}" for j in range(1000)) + "\n" + "1,2\n" * 200_000)
+    with pytest.raises(InputError, match=r"Line 202 .*limit \(131072\)"):
+        read("a,b\n" + "1,2\n" * 200 + "1," + "x" * 200_000)
     with (tmp_path / "large.csv").open("wb") as file:
         file.truncate(limits.MOST_BYTES + 1)
     with pytest.raises(InputError, match="limit is 1,000 MB"):

@@ -25,6 +25,6 @@ def check_shape(rows: int = 0, columns: int = 0) -> None:
     ):
         if count > limit:
             raise InputError(
-                f"The data has {count:,} {what}, and the limit is {limit:,}. "
+                f"The data has at least {count:,} {what}, and the limit is {limit:,}. "
                 "Save only the rows and columns that the study needs."
             )

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from sequela.core.errors import InputError
@@ -123,7 +124,7 @@ def _regularity(lines: list[str], separator: str) -> int:
 def _regular_columns(
     data: bytes, encoding: str, separator: str, skipped: int, lines: int, width: int
 ) -> list[Cells] | None:
-    """The columns by Arrow's fast reader, or None for what it cannot split: ragged rows and loose quotes."""
+    """The columns by Arrow's fast reader, or None for ragged rows, loose quotes and overlong cells."""
     if codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig"):
         data = data.decode(encoding).encode()
     has_quotes = b'"' in data
@@ -144,6 +145,11 @@ def _regular_columns(
     except pa.ArrowInvalid:
         return None
     if has_quotes and skipped + table.num_rows != lines:  # A stray quote may have swallowed rows.
+        return None
+    longest = csv.field_size_limit()
+    if any(
+        each.nbytes > longest and (pc.max(pc.binary_length(each)).as_py() or 0) > longest for each in table
+    ):
         return None
     return [cells_of_arrow(column) for column in table.columns]
 

@@ -93,10 +93,11 @@ def _rows_outside_table(columns: Sequence[Cells], rows: int) -> tuple[Bools, lis
     for row in np.flatnonzero(~outside)[: -_FOOT_ROWS - 1 : -1].tolist():
         filled = [cells for cells in columns if cells.at(row)]
         first, *others = [cells.at(row) for cells in filled] or [""]
-        is_total = row > 1 and _SUMMARY.fullmatch(first) and all(map(is_number, others))
+        has_numbers = all(map(is_number, others))
+        is_total = row > 1 and _SUMMARY.fullmatch(first) and has_numbers
         is_footnote = not others and len(columns) > 2 and _FOOTNOTE.fullmatch(columns[0].at(row))
         is_named = (is_total or is_footnote) and not _recurs(first, columns[0], row)
-        if filled and not (is_named or _holds_sums(filled, row)):
+        if filled and not (is_named or (has_numbers and is_number(first) and _holds_sums(filled, row))):
             break
         outside[row] = True
         notes = ["Skipped totals or footnotes below the table."]

@@ -20,13 +20,16 @@ _INVISIBLE = re.compile(
     r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069"
     r"\ud800-\udfff\ufeff\ufffe\uffff]"
 )
+_FORMULA_GUARD = re.compile(r"^'(?=[=+@-])")
+"""The apostrophe that keeps a spreadsheet from taking text for a formula."""
+_COUNTING_DIGIT = re.compile("[1-9]")
 _NEVER_LABELS = frozenset({
     "na", "n/a", "n.a", "nan", "nat", "<na>", "null", ".", "?", "#n/a", "#null!", "#value!", "#div/0!",
     "#ref!", "#num!", "#name?", "[not available]", "[not applicable]", "[not evaluated]", "[unknown]",
-    "[discrepancy]", "[pending]", "blank(s)", "'--", "\\n", "0000-00-00", "#spill!", "#calc!",
+    "[discrepancy]", "[pending]", "blank(s)", "--", "\\n", "0000-00-00", "#spill!", "#calc!",
 })  # fmt: skip
 _NEVER_NUMBERS = _NEVER_LABELS | {
-    "-", "--", "---", "–", "—", "..", "...", "*", "??", "x", "nd", "n.d", "n/d", "nk", "n/k", "nr", "unk",
+    "-", "---", "–", "—", "..", "...", "*", "??", "x", "nd", "n.d", "n/d", "nk", "n/k", "nr", "unk",
     "unknown", "not known", "missing", "not available", "not done", "not applicable", "not recorded",
     "not reported", "not measured", "not assessed", "not tested", "no data", "pending", "refused",
     "not performed", "not evaluated", "not stated", "not specified", "not documented", "don't know",
@@ -68,7 +71,7 @@ def as_text(value: Value) -> str:
 @lru_cache(maxsize=1 << 14)
 def label_key(label: str) -> str:
     """What `Male`, `male ` and `Male.` share, or `3`, `3.0` and `3,0`, or `TRUE` and `1`."""
-    key = tidy(unicodedata.normalize("NFKC", label)).casefold()
+    key = _folded(label)
     number = re.sub(r",(0+)$", r".\1", key) if not key.endswith(",000") else key
     if PLAIN_NUMBER.fullmatch(number):
         return as_text(float(number) + 0.0) if len(number) < 16 or not number.isdigit() else number
@@ -79,11 +82,17 @@ def label_key(label: str) -> str:
 
 def name_key(name: str) -> str:
     """What the headers `Patient ID`, `patient_id` and `PatientId` share."""
-    return re.sub(r"[\s_.]", "", unicodedata.normalize("NFKC", tidy(name)).casefold())
+    return re.sub(r"[\s_.]", "", _folded(name))
+
+
+def _folded(text: str) -> str:
+    return _FORMULA_GUARD.sub("", tidy(unicodedata.normalize("NFKC", text)).casefold())
 
 
 def is_placeholder(text: str, *, among_labels: bool = False) -> bool:
     """Whether the text stands for no value. `Unknown` and `-` do among numbers, but can be real labels."""
+    if _COUNTING_DIGIT.search(text):  # Spares a million ids the slow key.
+        return False
     return label_key(text) in (_NEVER_LABELS if among_labels else _NEVER_NUMBERS)
 
 

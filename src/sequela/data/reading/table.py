@@ -86,10 +86,9 @@ class Table:
         return replace(self, columns={names.get(name, name): cells for name, cells in self.columns.items()})
 
     def fingerprint(self, id_column: str | None = None) -> str:
-        """A hash of the contents, whatever the file format and the order of the columns."""
+        """A hash of the contents in any file format. Column order counts, as it orders predictors."""
         digest = hashlib.sha256()
-        for name in sorted(self.columns, key=lambda name: (name_key(name), name)):
-            cells = self.columns[name]
+        for name, cells in self.columns.items():
             digest.update(repr((name_key(name), cells.labels)).encode())
             if name == id_column:  # As numbers, 007 and 7 would be one id.
                 digest.update("\n".join(cells.text()).encode())

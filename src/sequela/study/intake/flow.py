@@ -57,7 +57,7 @@ def _exclude_labels(source: Source, rule: Exclusion, flow: Flow) -> None:
 def names_patients(source: Source, column: str, label: str) -> bool:
     if not label:
         return False
-    return column == source.study.id or np.count_nonzero(_rows_holding(source, column, label)) < FEWEST_SHOWN
+    return column == source.study.id or int(_rows_holding(source, column, label).sum()) < FEWEST_SHOWN
 
 
 def _rows_holding(source: Source, name: str, label: str) -> Bools:

@@ -95,11 +95,8 @@ class Source:
 
     def ids(self, name: str) -> list[str]:
         """As written, so that 007 and 7 are two patients; "" where the id is unknown."""
-        ids, missing = self.table.text(name), self.declared(name).missing
-        unknown = {
-            id for id in set(ids) if id in missing or (not any(map(str.isdigit, id)) and is_placeholder(id))
-        }
-        return ["" if id in unknown else id for id in ids] if unknown else ids
+        missing = self.declared(name).missing
+        return ["" if id in missing or is_placeholder(id) else id for id in self.table.text(name)]
 
 
 def _spelled_as_in(study: Study, table: Table) -> Table:
