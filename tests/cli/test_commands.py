@@ -33,7 +33,10 @@ def test_help_imports_no_numerical_library():
 
 def test_a_data_file_runs_without_a_study_file_and_its_model_predicts(capfd):
     assert main(["run", "data.csv", "--outcome", "relapse", "--event", "yes", "--id", "patient"]) == 0
-    assert "relapse:" in capfd.readouterr().out
+    printed, events = capfd.readouterr(), (spreadsheet(120).relapse == "yes").sum()
+    assert "Did it beat" in printed.out
+    assert f"{events} events" in printed.err
+    assert "the same for every patient: 'same'" in printed.err
     assert main(["predict", "results", "data.csv"]) == 0
 
     predicted = pd.read_csv(io.StringIO(capfd.readouterr().out))

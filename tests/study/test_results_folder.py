@@ -60,6 +60,8 @@ def test_the_study_as_run_is_runnable_where_it_lies_without_refitting(fits, earl
     before = contents(earlier)
     sequela.run(earlier / "study.toml", out=earlier)
 
+    sequela.run(shutil.copy(earlier / "study.toml", earlier.parent), out=earlier)
+
     assert fits.count == 0
     assert contents(earlier).keys() == before.keys()
     assert contents(earlier)["private/predictions.csv"] == before["private/predictions.csv"]

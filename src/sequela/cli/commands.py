@@ -14,8 +14,12 @@ from sequela.reporting.text import harmless
 
 
 def say(message: str) -> None:
-    """To standard error. A message may quote a cell, whose control characters must not reach the terminal."""
-    print("\n".join(harmless(line) for line in message.split("\n")), file=sys.stderr)
+    print(_harmless_lines(message), file=sys.stderr)
+
+
+def _harmless_lines(text: str) -> str:
+    """A message may quote a cell, whose control characters must not reach the terminal."""
+    return "\n".join(harmless(line) for line in text.split("\n"))
 
 
 def _pick(options: Namespace, *names: str) -> dict[str, Any]:
@@ -43,7 +47,7 @@ def init(options: Namespace) -> None:
 
 def check(options: Namespace) -> int:
     checked = sequela.check(options.study)
-    print(json.dumps(checked.facts, indent=1) if options.json else checked.text())
+    print(json.dumps(checked.facts, indent=1) if options.json else _harmless_lines(checked.text()))
     for problem in checked.problems:
         say(f"Error: {problem}")
     return 2 if checked.problems else 0

@@ -1,5 +1,6 @@
 """The data as a study reads it, and what would stop a run. Unlike the report, this may name rows and ids."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,7 @@ from sequela.data.dictionary import TooManyLevelsError
 from sequela.data.outcomes import CENSORED, COMPETING, EVENT, TimeToEvent
 from sequela.data.reading.spelling import is_placeholder
 from sequela.data.suspects.missing_codes import suspect_codes
-from sequela.study.check_text import CheckFacts, ColumnFacts, OutcomeFacts, as_lines
+from sequela.study.check_text import CheckFacts, ColumnFacts, OutcomeFacts, as_lines, outcome_lines
 from sequela.study.cohorts import Assembled, assemble
 from sequela.study.duration import expected_seconds
 from sequela.study.intake.remarks import reading_notes
@@ -54,7 +55,7 @@ def check(study: Any, data: Any = None) -> Checked:
     for spec in source.study.outcomes:
         try:
             assembled = assemble(source, spec)
-            facts["outcomes"].append(_outcome_facts(assembled))
+            facts["outcomes"].append(_outcome_facts(assembled.cohort, assembled.details))
             _try_splits(source, assembled)
             cohorts.append(assembled.cohort)
         except InputError as error:
@@ -103,8 +104,12 @@ def _column_facts(source: Source, name: str) -> ColumnFacts:
     return facts
 
 
-def _outcome_facts(assembled: Assembled) -> OutcomeFacts:
-    cohort = assembled.cohort
+def echo(cohort: Cohort) -> list[str]:
+    """How an outcome was read, for a run to show before it starts: counts, exclusions and warnings."""
+    return list(outcome_lines(_outcome_facts(cohort), set(cohort.reading_notes)))
+
+
+def _outcome_facts(cohort: Cohort, details: Sequence[str] = ()) -> OutcomeFacts:
     outcome = cohort.sample.outcome
     return OutcomeFacts(
         name=cohort.name,
@@ -118,7 +123,7 @@ def _outcome_facts(assembled: Assembled) -> OutcomeFacts:
         left_out=cohort.left_out,
         sample_size=sample_size(cohort),
         warnings=list(cohort.warnings),
-        notes=[*cohort.reading_notes, *assembled.details],
+        notes=[*cohort.reading_notes, *details],
     )
 
 

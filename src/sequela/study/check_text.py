@@ -55,7 +55,7 @@ def as_lines(facts: CheckFacts) -> Iterator[str]:
         yield from ("", *_column_lines(facts["columns"]))
     said = {*facts["notes"], *(note for column in facts["columns"].values() for note in column["notes"])}
     for outcome in facts["outcomes"]:
-        yield from ("", *_outcome_lines(outcome, said))
+        yield from ("", *outcome_lines(outcome, said))
     if facts["problems"]:
         yield from ("", f"{counted(len(facts['problems']), 'problem')} would stop a run:")
         yield from (f"  {problem}" for problem in facts["problems"])
@@ -79,7 +79,7 @@ def _column_lines(columns: dict[str, ColumnFacts]) -> Iterator[str]:
         yield f"... and {len(columns) - len(shown):,} more, which --json lists."
 
 
-def _outcome_lines(outcome: OutcomeFacts, said: set[str]) -> Iterator[str]:
+def outcome_lines(outcome: OutcomeFacts, said: set[str]) -> Iterator[str]:
     event = f", event {quoted(outcome['event'])}" if outcome["event"] else ""
     rows = f" in {outcome['rows']:,} rows" if outcome["rows"] != outcome["patients"] else ""
     counts = "".join(f", {count:,} {status}" for status, count in outcome["counts"].items())

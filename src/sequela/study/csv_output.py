@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
@@ -21,7 +22,13 @@ def write_csv(columns: dict[str, Any], target: Path | BinaryIO) -> None:
 
 
 def _cells(values: Any) -> pa.Array:
-    if not isinstance(values, list):
-        return pa.array(values, from_pandas=True)
-    guarded = {text: as_text_cell(text) or None for text in set(values)}
-    return pa.array([guarded[text] for text in values], pa.string())
+    """Built from buffers, since `pa.array` imports pandas, which takes longer than predicting a patient."""
+    if isinstance(values, list):
+        guarded = {text: as_text_cell(text).encode() for text in set(values)}
+        cells = [guarded[text] for text in values]
+        offsets = np.cumsum([0, *map(len, cells)], dtype=np.int64)
+        kind, known, parts = pa.large_string(), np.diff(offsets) > 0, [offsets, b"".join(cells)]
+    else:
+        kind, known, parts = pa.from_numpy_dtype(values.dtype), ~np.isnan(values), [values.ravel()]
+    buffers = [pa.py_buffer(part) for part in (np.packbits(known, bitorder="little"), *parts)]
+    return pa.Array.from_buffers(kind, len(values), buffers)

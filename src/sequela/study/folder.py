@@ -61,9 +61,11 @@ class ResultsFolder:
     def _move_in(self, staging: Path, replace_all: bool) -> None:
         files = (path for path in sorted(staging.rglob("*")) if path.is_file())
         new = {path.relative_to(staging).as_posix(): _digest(path) for path in files}
-        if self._is_input(STUDY_NAME):  # A study file that lies here already is the study as run.
-            new.pop(STUDY_NAME, None)
         earlier = read_manifest(self.path)[1]
+        # A study file that lies here already is the study as run, and stays as it is.
+        kept = {name: digest for name, digest in earlier.items() if self._is_input(name) or not replace_all}
+        if self._is_input(STUDY_NAME):
+            new.pop(STUDY_NAME, None)
         for name in new:
             self._check_replaceable(name, is_ours=name in earlier or not replace_all)
         for name, digest in earlier.items():
@@ -78,7 +80,7 @@ class ResultsFolder:
         for name in sorted(new, key=lambda name: name == RESULTS_NAME):
             (self.path / name).parent.mkdir(parents=True, exist_ok=True)
             (staging / name).replace(self.path / name)
-        self._write_manifest(dict(new) if replace_all else earlier | new)
+        self._write_manifest(kept | new)
         for other in (self.path / PRIVATE).glob("checkpoints/*") if replace_all else ():
             if not other.name.startswith(self.key[:16]):
                 shutil.rmtree(other, ignore_errors=True)

@@ -1,6 +1,7 @@
 """The main job: from a study to validated, saved models."""
 
 import json
+import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -15,8 +16,10 @@ from sequela.model.outcome_model import OutcomeModel
 from sequela.recipes.deliver import deliver
 from sequela.recipes.develop import CLINICAL, Developed, Procedure
 from sequela.reporting.facts import Design, OutcomeResults, Provenance, StackFacts
+from sequela.reporting.text import harmless
 from sequela.runner.display import show_progress
 from sequela.runner.runner import Runner, open_runner
+from sequela.study.check import echo
 from sequela.study.cohorts import StudyData
 from sequela.study.duration import expected_seconds
 from sequela.study.facts import outcome_facts, read_with_provenance, results_facts, shareable_definitions
@@ -61,6 +64,8 @@ def run(
             inputs = tuple(Path(path) for path in (study, spec.data) if isinstance(path, str | Path))
             key = folder_key("development", origin)
             folder = held.enter_context(open_folder(Path(out), key, overwrite=overwrite, inputs=inputs))
+        for cohort in read.cohorts:
+            print(*map(harmless, echo(cohort)), "", sep="\n", file=sys.stderr)
         with (
             show_progress("Fitting", expected_seconds(spec, read.cohorts, workers)) as progress,
             open_runner(
