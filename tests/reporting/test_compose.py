@@ -88,6 +88,14 @@ def test_a_centre_of_three_patients_is_shown_as_such(study):
     assert cells(table)[-1] == ["(small group 1)", "<5", "<5", "Not estimable: too few patients"]
 
 
+def test_no_value_is_promised_for_a_new_centre_without_its_interval(study):
+    outcome = copy.deepcopy(study["outcomes"][1])
+    for pooled in outcome["assessment"]["performance"][0]["centres"]["pooled"].values():
+        pooled["new_centre"].update(lower=None, upper=None)
+    table = blocks(examples.results(outcome), Table)["tables/1-late-binary-centres.csv"]
+    assert set(cells(table)[1]) == {"A new centre or period", "", "–"}
+
+
 def test_an_outcome_of_which_nothing_can_be_estimated_still_has_a_report():
     results = examples.results(examples.outcome("time", horizons=[50.0]))
     page = render("report.html", document=compose(results))

@@ -96,3 +96,30 @@ def test_comparison_rows_hold_the_stored_numbers(study):
     found = rows["late time", 2, "regression", "brier"]
     assert (found["estimate"], found["lower"], found["upper"]) == tuple(stored.values())
     assert len(rows) == len(comparison_rows(study))
+
+
+@pytest.mark.parametrize(
+    ("measure", "change", "answer"),
+    [("log_loss", -0.2, "Yes."), ("log_loss", 0.2, "No, it did worse."), ("auc", -0.2, "No, it did worse.")],
+)
+def test_the_verdict_says_whether_the_published_score_was_beaten(study, measure, change, answer):
+    outcome = copy.deepcopy(study["outcomes"][1])
+    difference = {"value": change, "lower": change - 0.1, "upper": change + 0.1}
+    outcome["assessment"]["performance"][0]["models"]["published"] = {"differences": {measure: difference}}
+    assert f"Did it beat the published score? {answer}" in said(outcome)
+
+
+def test_a_small_held_out_part_is_not_hidden_by_a_large_cohort(study):
+    outcome = copy.deepcopy(study["outcomes"][1])
+    outcome["design"] = {"method": "test share", "folds": 1, "repeats": 1, "test_share": 0.1}
+    outcome["assessment"]["performance"][0].update(rows=60, events=14)
+    text = said(outcome)
+    assert "It was tested on 60 of the 600 rows." in text
+    assert "The held-out part was small. Of 60 rows, 14 had the event." in text
+
+
+def test_the_recommended_model_is_said_to_be_miscalibrated_if_it_is(study):
+    outcome = copy.deepcopy(study["outcomes"][0])
+    short = outcome["assessment"]["performance"][0]["models"]["short"]["measures"]
+    short["calibration_slope"] = {"value": 0.6, "lower": 0.5, "upper": 0.7}
+    assert re.search(r"Its own R² is [^?]*Its predictions are too extreme", said(outcome))

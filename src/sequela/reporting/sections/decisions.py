@@ -3,7 +3,15 @@
 from sequela.reporting.charts.curves import Plot, Series, incidence_chart, line_chart
 from sequela.reporting.charts.sheet import GREY, INK, Axis, Pen
 from sequela.reporting.document import Blocks, Figure, Folded, Paragraph, Table, row
-from sequela.reporting.numbers import TERMS, count_cell, count_text, glossary, measure_cell, number
+from sequela.reporting.numbers import (
+    TERMS,
+    count_cell,
+    count_text,
+    glossary,
+    is_estimated,
+    measure_cell,
+    number,
+)
 from sequela.reporting.sections.pens import group_pen, model_pen
 from sequela.reporting.text import capitalised
 from sequela.reporting.view import View
@@ -55,7 +63,9 @@ def _thresholds(view: View, at: Performance) -> Table:
     header = ["Threshold" if view.is_risk else "Cut-off", *(TERMS[measure].title for measure in measures)]
     cases = "" if view.is_risk else " A case is a patient whose observed score is at or above the cut-off."
     caption = f"{capitalised(view.subject)} at each {header[0].lower()}"
-    return Table("thresholds", caption, header, rows, glossary(measures) + cases)
+    dashes = " A dash marks a measure that rests on fewer than five patients."
+    has_dashes = not all(is_estimated(one["measures"], key) for one in at["thresholds"] for key in measures)
+    return Table("thresholds", caption, header, rows, glossary(measures) + cases + dashes * has_dashes)
 
 
 def distributions(view: View) -> Blocks:

@@ -3,11 +3,20 @@
 from collections.abc import Iterator
 
 from sequela.reporting.document import Answer
-from sequela.reporting.numbers import TERMS, estimate_cell, is_estimated, measure_cell, number, side_of
+from sequela.reporting.numbers import (
+    TERMS,
+    count_text,
+    estimate_cell,
+    is_estimated,
+    measure_cell,
+    number,
+    side_of,
+)
 from sequela.reporting.view import View
-from sequela.validation.facts import Estimate, Measures, Performance
+from sequela.validation.facts import Estimate, Measure, Measures, Performance
 
 _ANSWERS = {1: "Yes.", 0: "Not shown.", -1: "No, it did worse."}
+_NAMED_RIVALS = {"clinical": "the clinical model", "published": "the published score"}
 
 
 def performance(view: View) -> Answer:
@@ -21,6 +30,8 @@ def not_estimated(view: View, at: Performance) -> str:
 
 def _in_plain_words(view: View) -> Iterator[str]:
     at, measures = view.main, view.measures
+    if at["rows"] != (rows := view.outcome["cohort"]["flow"]["rows"]):
+        yield f"It was tested{view.by(at['horizon'])} on {count_text(at['rows'])} of the {rows:,} rows."
     if view.is_risk and is_estimated(measures, "auc"):
         alike = f" with the same '{view.ranked_within}'" if view.ranked_within else ""
         yield (
@@ -34,10 +45,10 @@ def _in_plain_words(view: View) -> Iterator[str]:
         yield f"On average {view.subject} misses a patient's score by {measure_cell(measures, 'mae').text}."
     predicted, observed = (number(mean, view.rounding) for mean in (at["predicted"], at["observed"]["value"]))
     yield f"It predicts a mean {view.quantity} of {predicted}, and {observed} was observed."
-    yield from _miscalibration(measures)
+    yield from miscalibration(measures)
 
 
-def _miscalibration(measures: Measures) -> Iterator[str]:
+def miscalibration(measures: Measures) -> Iterator[str]:
     if "calibration_in_the_large" in measures and (side := side_of(measures["calibration_in_the_large"], 0)):
         yield f"Its predictions are too {'low' if side > 0 else 'high'} on the whole."
     if "calibration_slope" in measures and (side := side_of(measures["calibration_slope"], 1)):
@@ -65,6 +76,21 @@ def comparison(view: View) -> Answer:
     if side_of(gain, 0) == 0 and None not in (gain["lower"], gain["upper"]):
         text += " That interval includes zero."
     return Answer(question, [text])
+
+
+def named_rivals(view: View) -> Iterator[Answer]:
+    """Against the study's own comparators: by error, or by ranking where either has nothing else."""
+    ranking: Measure = "auc" if view.is_risk else "correlation"
+    directions: dict[Measure, int] = {view.assessment["verdict"]["measure"]: -1, ranking: 1}
+    for model, rival in _NAMED_RIVALS.items():
+        differences = view.main["models"][model]["differences"] if model in view.main["models"] else {}
+        for measure, better in directions.items():
+            if is_estimated(differences, measure):
+                difference, name = differences[measure], TERMS[measure].name + view.by(view.main["horizon"])
+                side = better * side_of(difference, 0)
+                text = f"{_ANSWERS[side]} Its {name} less that of {rival} was {_with_interval(difference)}."
+                yield Answer(f"Did it beat {rival}?", [text], "warning" if side < 0 else "plain")
+                break
 
 
 def recalibration(view: View) -> Answer:

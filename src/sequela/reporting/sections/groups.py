@@ -11,6 +11,7 @@ from sequela.reporting.sections.calibration import calibration_plot
 from sequela.reporting.sections.pens import MOST_GROUPS_DRAWN, group_pen
 from sequela.reporting.text import capitalised
 from sequela.reporting.view import View
+from sequela.validation.estimates import estimate
 from sequela.validation.facts import Breakdown, Estimate, Measure, Performance, Pooled
 
 MOST_CENTRES_DRAWN = 40
@@ -22,16 +23,30 @@ def centres(view: View, at: Performance) -> Blocks:
         return
     measures = _measures(breakdown)
     if breakdown["pooled"]:
-        yield Paragraph(
-            "The pooled value is the typical performance. The row for a new centre or period is the 95% "
-            "prediction interval: the range to expect where the model has not been used before."
-        )
+        yield Paragraph(_pooling(breakdown))
     if measures:
         yield _forest(view, breakdown, measures)
     table = _table(view, breakdown, "centres", view.assessment["intervals"].get("centres", ""))
     summary = _pooled_rows(view, measures, breakdown["pooled"])
     # The summary leads, so that a table which is cut short still shows it.
     yield replace(table, rows=[*summary, *table.rows]) if breakdown["pooled"] else table
+
+
+def _pooling(breakdown: Breakdown) -> str:
+    text = (
+        "The pooled value is the typical performance. The row for a new centre or period is the 95% "
+        "prediction interval: the range to expect where the model has not been used before. It needs three "
+        "centres or periods, and is rough with fewer than ten."
+    )
+    counts, total = [one["centres"] for one in breakdown["pooled"].values()], len(breakdown["groups"])
+    if min(counts) < total:
+        text += f" Some measures rest on only {min(counts)} of the {total}: the others may differ more."
+    return text
+
+
+def _new_centre(pooled: Pooled) -> Estimate:
+    """Without its interval it would read as a promise of the pooled value."""
+    return pooled["new_centre"] if pooled["new_centre"]["lower"] is not None else estimate()
 
 
 def subgroups(view: View, at: Performance) -> Blocks:
@@ -83,7 +98,7 @@ def _table(view: View, breakdown: Breakdown, name: str, note: str) -> Table:
 def _pooled_rows(view: View, measures: list[Measure], pooled: dict[Measure, Pooled]) -> list[Row]:
     no_counts = [""] * (1 + view.is_risk)
     means = {measure: one["mean"] for measure, one in pooled.items()}
-    ranges = {measure: one["new_centre"] for measure, one in pooled.items()}
+    ranges = {measure: _new_centre(one) for measure, one in pooled.items()}
     shares = [
         number_cell(pooled[measure]["i_squared"], "percent") if measure in pooled else ""
         for measure in measures
@@ -119,7 +134,7 @@ def _forest(view: View, breakdown: Breakdown, measures: list[Measure]) -> Figure
         axis = Axis(TERMS[measure].title, limits=_limits(estimates, TERMS[measure].ideal))
         if pooled:
             estimates += (
-                [pooled[measure]["mean"], pooled[measure]["new_centre"]] if measure in pooled else ["", ""]
+                [pooled[measure]["mean"], _new_centre(pooled[measure])] if measure in pooled else ["", ""]
             )
         strong = frozenset(range(len(groups), len(estimates)))
         strips.append(Strip(axis, estimates, TERMS[measure].ideal, strong))

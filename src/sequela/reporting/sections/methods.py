@@ -138,7 +138,10 @@ def _measures(view: View) -> Sentences:
     measures = view.measures
     parts = [f"The measures were {listed(TERMS[measure].name for measure in TERMS if measure in measures)}."]
     if view.outcome["kind"] == "time":
-        parts.append("They were weighted by the inverse Kaplan–Meier probability of remaining uncensored.")
+        within = f", estimated within each value of '{at['centres']['column']}'" if at["centres"] else ""
+        parts.append(
+            f"They were weighted by the inverse Kaplan–Meier probability of remaining uncensored{within}."
+        )
     if view.ranked_within:
         parts.append(f"Measures of ranking compared only patients with the same '{view.ranked_within}'.")
     elif view.outcome["design"]["folds"] > 1:

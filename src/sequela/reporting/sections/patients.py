@@ -64,6 +64,8 @@ def characteristics(view: View) -> Blocks:
         header = [f"{capitalised(group['name'])} (n = {count_text(group['rows'])})" for group in groups]
         rows = [line for one in described for line in _lines([(one, k) for k in range(len(groups))])]
         note = f"Numbers are the median (quartiles), and levels the count (share). {SMALL_COUNTS}"
+        if view.outcome["kind"] == "time" and len(groups) > 1:
+            note += " The columns give the status at the end of follow-up, not at a horizon."
         if (total := len(view.outcome["candidate_predictors"])) > len(described):
             note += f" Only the first {len(described):,} of {total:,} predictors are described."
         yield Table(

@@ -33,7 +33,8 @@ def predictors(view: View) -> Blocks:
 
 def _importance(view: View) -> Blocks:
     ranked = view.assessment["importance"]
-    title = f"Rise in {TERMS[view.assessment['verdict']['measure']].name} when shuffled"
+    error = TERMS[view.assessment["verdict"]["measure"]].name + view.by(view.main["horizon"])
+    title = f"Rise in {error} when shuffled"
     top = ranked[:MOST_RANKED]
     strip = Strip(Axis(title), [one["loss_increase"] for one in top], reference=0)
     covers = view.assessment["intervals"].get("importance", "")
@@ -58,9 +59,9 @@ def _effects(view: View) -> Figure:
     ]
     predicted = Axis(f"Predicted {view.quantity}", view.is_risk, span(values))
     note = (
-        "The mean prediction when one column is set to the same value for everyone, on one scale in all "
-        "panels. Shading and lines run from the lowest to the highest of the folds' models; they are not "
-        "confidence intervals."
+        "The mean prediction when one column is set to the same value in a small random sample of patients, "
+        "on one scale in all panels. Read the shapes, not the level. Shading and lines run from the lowest "
+        "to the highest of the folds' models; they are not confidence intervals."
     )
     if any(len(effect["labels"]) > MOST_LEVELS for effect in effects):
         note += f" At most {MOST_LEVELS} levels of a column are drawn."

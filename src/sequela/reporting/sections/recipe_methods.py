@@ -24,11 +24,12 @@ def recipe_method(view: View, stack: StackFacts) -> Iterator[str]:
 def _auto(view: View, details: AutoDetails) -> Iterator[str]:
     titles = dict.fromkeys(one["title"] for one in details["candidates"])
     yield (
-        f"The stack was built from these candidates, at {details['effort']} effort: {listed(titles)}. Each "
-        f"was tuned by {details['inner_measure']} on {details['inner_folds']} shared inner folds, and their "
-        "out-of-fold predictions were blended with non-negative weights. Each member is the average of its "
-        "fits on those folds, and the blend's calibration slope was corrected on its out-of-fold "
-        "predictions." + (" Classes were not rebalanced." if view.is_risk else "")
+        f"The stack was built from these candidates, at {details['effort']} effort: {listed(titles)}. All "
+        f"were fitted on {details['inner_folds']} shared inner folds, where any with several settings was "
+        f"tuned by {details['inner_measure']}, and their out-of-fold predictions were blended with "
+        "non-negative weights. Each member is the average of its fits on those folds, and the blend's "
+        "calibration slope was corrected on its out-of-fold predictions."
+        + (" Classes were not rebalanced." if view.is_risk else "")
     )
 
 

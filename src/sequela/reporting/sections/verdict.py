@@ -36,6 +36,7 @@ def verdict(view: View) -> Verdict:
     answers = [
         findings.performance(view),
         findings.comparison(view),
+        *findings.named_rivals(view),
         findings.recalibration(view),
         _choice(view),
         sample_answer(view),
@@ -99,7 +100,7 @@ def _choice(view: View) -> Answer:
     if is_estimated(measures, view.lead_measure):
         lead = measure_cell(measures, view.lead_measure).full_text
         text += f" Its own {TERMS[view.lead_measure].name} is {lead}."
-    return Answer(question, [text])
+    return Answer(question, [" ".join([text, *findings.miscalibration(measures)])])
 
 
 def warnings_of(view: View) -> list[str]:
