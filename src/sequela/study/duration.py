@@ -1,11 +1,86 @@
-"""How long a run is expected to take."""
+"""How long a run is expected to take, once its kernels are compiled.
+
+The constants are fitted to timings on one core of an ordinary server, and aim to be within a factor of two.
+"""
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from sequela.data.cohort import Cohort
+from sequela.data.sample import Sample
+from sequela.recipes.auto.options import AutoOptions
+from sequela.recipes.pruned_stack.options import PrunedStackOptions
+from sequela.recipes.stacknet.options import StackNetOptions
 from sequela.runner.pools import available_cores
-from sequela.study.spec import Study
+from sequela.study.spec import Study, Validation
+
+EFFORTS = {"quick": 0.3, "normal": 1.0, "thorough": 4.0}
+KINDS = {"score": 0.85, "binary": 1.0, "time": 0.75}
+START_AND_REPORT_SECONDS = 2.0
+# The share of a fit that threads cannot divide between them.
+SERIAL_SHARE = 0.1
 
 
 def expected_seconds(study: Study, cohorts: Sequence[Cohort], workers: int | None = None) -> float:
-    return 10.0 * len(cohorts) / (workers or available_cores())
+    """Wall time on an idle machine."""
+    cores = min(workers or available_cores(), available_cores())
+    work = sum(_outcome_seconds(study, cohort) for cohort in cohorts)
+    return START_AND_REPORT_SECONDS + work * (SERIAL_SHARE + (1 - SERIAL_SHARE) / max(cores, 1))
+
+
+def _outcome_seconds(study: Study, cohort: Cohort) -> float:
+    sample, options = cohort.sample, study.recipe_options
+
+    def fit(share: float) -> float:
+        rows = share * len(sample)
+        if isinstance(options, AutoOptions):
+            return _auto_seconds(options, sample, rows)
+        if isinstance(options, StackNetOptions):
+            return _stacknet_seconds(options, _encoded_columns(sample), rows)
+        return _pruned_stack_seconds(options, _encoded_columns(sample), rows)
+
+    splits, training_share = _outer_fits(study.validation, cohort)
+    measures = 0.8 + 2.5e-4 * len(sample) + 1.5e-3 * len(sample.columns)
+    # A bootstrap sample holds 63% of the patients, with counts.
+    return fit(1) + splits * fit(training_share) + study.bootstrap * fit(0.63) + measures
+
+
+def _outer_fits(validation: Validation, cohort: Cohort) -> tuple[int, float]:
+    """How many there are, and the share of the rows in each."""
+    if validation.test_share:
+        return 1, 1 - validation.test_share
+    if cohort.by:
+        sites = len(np.unique(cohort.by.codes))
+        return 1 if validation.test else sites, 1 - max(len(validation.test), 1) / sites
+    folds = validation.folds or 5
+    return folds * (validation.repeats or 1), 1 - 1 / folds
+
+
+def _encoded_columns(sample: Sample) -> int:
+    """One for a number, and one for each level that is common enough not to be pooled."""
+    return int(np.clip(sample.codes - 1, 1, max(len(sample) // 5, 1)).sum())
+
+
+def _auto_seconds(options: AutoOptions, sample: Sample, rows: float) -> float:
+    curves = min(np.count_nonzero(sample.codes == 0) * min(1.3 * rows**0.25, 12), 300)
+    width = _encoded_columns(sample) + curves
+    seconds = 0.25 + 1.2e-3 * width + 3.2e-6 * rows * (60 + min(width, 400))
+    choosing = 1.3 if options.max_predictors else 1
+    return seconds * EFFORTS[options.effort] * KINDS[sample.outcome.kind] * choosing
+
+
+def _stacknet_seconds(options: StackNetOptions, columns: int, rows: float) -> float:
+    selection = 0.2 + 4e-7 * min(columns, 100) ** 2 * min(rows, 1000) + 3e-4 * columns
+    tries = options.settings * options.folds * options.repeats
+    # In a large cohort, racing and the caps on rows make each further row cheaper.
+    return selection + 6e-5 * tries * (min(rows, 3000) + 0.3 * max(rows - 3000, 0))
+
+
+def _pruned_stack_seconds(options: PrunedStackOptions, columns: int, rows: float) -> float:
+    """Settings share work, and a race spares most of them the later folds."""
+    folds = options.folds * options.repeats
+    tries = options.settings**0.7 * (
+        folds if options.search == "exhaustive" else min(folds, 2 + 0.35 * folds)
+    )
+    return 0.3 + 7e-4 * tries * (100 + rows) ** 0.95 * (columns / 30) ** 0.6
