@@ -7,7 +7,7 @@ import numpy as np
 from sequela.core.arrays import Floats, Ints
 from sequela.data.sample import Sample
 from sequela.fitting.preparation import typical_values
-from sequela.model.forms.form import BLOCK_ROWS, Form
+from sequela.model.forms.form import Form, block_rows
 from sequela.runner.runner import Runner
 from sequela.validation.disclosure import curve, inner_range, round_grid
 from sequela.validation.estimates import student_interval
@@ -37,7 +37,7 @@ class _Edits:
 
 def _predict_edited(x: Floats, edits: _Edits, seed: int) -> Floats:
     """edits × rows × h. Several edits go into one call, since a call costs much the same for few rows."""
-    base, step = x[edits.rows], max(BLOCK_ROWS // len(edits.rows), 1)
+    base, step = x[edits.rows], max(block_rows(x.shape[1]) // len(edits.rows), 1)
     parts = []
     for start in range(0, len(edits.columns), step):
         columns = edits.columns[start : start + step]

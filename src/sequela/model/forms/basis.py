@@ -40,7 +40,9 @@ class Scale(Form):
     factors: Floats
 
     def __call__(self, x: Floats) -> Floats:
-        return (x - self.centres) * self.factors
+        out = x - self.centres
+        out *= self.factors
+        return out
 
     def width(self, inputs: int) -> int:
         require(self.centres.shape == self.factors.shape == (inputs,), "the scales")
@@ -54,7 +56,8 @@ class Clip(Form):
     highs: Floats
 
     def __call__(self, x: Floats) -> Floats:
-        return np.minimum(np.maximum(x, self.lows), self.highs)
+        out = np.maximum(x, self.lows)
+        return np.minimum(out, self.highs, out=out)
 
     def width(self, inputs: int) -> int:
         require(self.lows.shape == self.highs.shape == (inputs,), "the limits")

@@ -13,7 +13,7 @@ from sequela.core.arrays import Floats, Ints
 from sequela.core.errors import DamagedError
 
 # Forms pass whole blocks to each other, so a block should stay in the processor's cache.
-BLOCK_ROWS = 2048
+BLOCK_ROWS, BLOCK_CELLS, FEWEST_BLOCK_ROWS = 2048, 1 << 18, 32
 
 
 class Form(ABC):
@@ -39,9 +39,15 @@ class Form(ABC):
 
     def predict(self, x: Floats) -> Floats:
         """Like calling it, in memory that does not grow with the rows."""
-        if len(x) <= BLOCK_ROWS:
+        block = block_rows(x.shape[1])
+        if len(x) <= block:
             return self(x)
-        return np.concatenate([self(x[start : start + BLOCK_ROWS]) for start in range(0, len(x), BLOCK_ROWS)])
+        first = self(x[:block])
+        out = np.empty((len(x), first.shape[1]))
+        out[:block] = first
+        for start in range(block, len(x), block):
+            out[start : start + block] = self(x[start : start + block])
+        return out
 
     def walk(self) -> Iterator["Form"]:
         """This form and all those inside it."""
@@ -51,6 +57,10 @@ class Form(ABC):
             for part in value if isinstance(value, tuple) else (value,):
                 if isinstance(part, Form):
                     yield from part.walk()
+
+
+def block_rows(columns: int) -> int:
+    return min(max(BLOCK_CELLS // max(columns, 1), FEWEST_BLOCK_ROWS), BLOCK_ROWS)
 
 
 def require(condition: object, what: str) -> None:
