@@ -132,7 +132,7 @@ def test_duplicate_and_empty_headers_are_told_apart_and_named(read):
     table = read(",age,age,sex\n1,50,51,F\n2,60,62,M\n")
     assert table.names == ["column 1", "age (1)", "age (2)", "sex"]
     assert "'age'" in table.notes[0]
-    with pytest.raises(InputError, match=r"duplicate columns 'age \(1\)', 'age \(2\)'"):
+    with pytest.raises(InputError, match=r"duplicate columns 'age \(1\)' and 'age \(2\)'"):
         table.text("age")
 
 
@@ -153,7 +153,7 @@ def test_a_workbook_is_read_past_its_cover_sheet_and_title(tmp_path):
     path = workbook(tmp_path / "data.xls", cover=[["Exported today"]], patients=rows)
     expected = [["id", "seen", "stage"], ["007", "2020-01-31", "3"], ["7", "", "4a"]]
     assert contents(read_cells(path)) == contents(read_cells(path, sheet=2)) == expected
-    with pytest.raises(InputError, match="Its sheets are 'cover', 'patients'"):
+    with pytest.raises(InputError, match="Its sheets are 'cover' and 'patients'"):
         read_cells(path, sheet="data")
 
 

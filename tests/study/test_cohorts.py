@@ -30,7 +30,7 @@ def with_cells(frame, name, value, rows=1):
         ("binary", lambda f: with_cells(f.assign(y="no"), "y", "yes", 3), {}, "Too few events.* 3 patients"),
         ("binary", lambda f: f[["y"]], {}, "No column is left"),
         ("time", lambda f: with_cells(f, "t", -1), {}, "'t' is negative in row 1"),
-        ("time", lambda f: with_cells(f, "t", None, 2), {}, r"'t' is blank in 2 rows \(1, 2\)"),
+        ("time", lambda f: with_cells(f, "t", None, 2), {}, r"'t' is blank in 2 rows \(1 and 2\)"),
         ("time", lambda f: with_cells(f, "y", "moved"), {}, "does not declare: 'moved'"),
         ("time", lambda f: f, {"horizon": 50}, "horizon of 50 years lies beyond"),
         ("time", lambda f: f.assign(t=f.t + 1), {"horizon": [0.5, 3]}, "no events by the horizon of 0.5"),

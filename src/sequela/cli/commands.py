@@ -10,7 +10,7 @@ from typing import Any
 import sequela
 from sequela.cli.arguments import OUTCOME_FLAGS
 from sequela.core.errors import InputError
-from sequela.reporting.text import harmless
+from sequela.core.text import harmless
 
 
 def say(message: str) -> None:

@@ -25,9 +25,6 @@ from sequela.data.reading.numbers import (
 from sequela.data.reading.spelling import as_text, is_placeholder, label_key, natural_order, quoted
 from sequela.data.reading.table import Table
 
-FEWEST_SHOWN = 5
-"""A label or a value that fewer rows share could point to a patient."""
-
 
 class TooManyLevelsError(InputError):
     pass

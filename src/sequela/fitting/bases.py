@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from sequela.core.arrays import Bools, Floats, Ints
+from sequela.core.privacy import FEWEST_SHOWN
 from sequela.data.sample import Sample
 from sequela.fitting.preparation import level_counts
-from sequela.fitting.rounding import FEWEST_ROWS, inner_quantiles, rounded
+from sequela.fitting.rounding import inner_quantiles, rounded
 from sequela.model.forms.basis import BLANK, EQUALS, VALUE, Clip, Factor, Fill, Scale, Terms
 from sequela.model.forms.form import Chain, chain
 
@@ -92,6 +93,6 @@ def _blanks(sample: Sample) -> list[Factor]:
     blank = np.isnan(sample.x)
     counts = blank.sum(axis=0)
     patterns: dict[bytes, int] = {}
-    for j in np.flatnonzero(np.minimum(counts, len(sample) - counts) >= FEWEST_ROWS).tolist():
+    for j in np.flatnonzero(np.minimum(counts, len(sample) - counts) >= FEWEST_SHOWN).tolist():
         patterns.setdefault(np.packbits(blank[:, j]).tobytes(), j)
     return [(j, BLANK, 0.0) for j in patterns.values()]

@@ -3,9 +3,7 @@
 import numpy as np
 
 from sequela.core.arrays import Floats
-
-FEWEST_ROWS = 5
-"""A stored value has at least this many rows at or beyond it on either side."""
+from sequela.core.privacy import FEWEST_SHOWN
 
 
 def inner_quantiles(x: Floats, shares: Floats) -> Floats:
@@ -13,13 +11,13 @@ def inner_quantiles(x: Floats, shares: Floats) -> Floats:
 
     They keep two digits of the column's interquartile range. A column with too few values gives zeros.
     """
-    if len(x) < 2 * FEWEST_ROWS:
+    if len(x) < 2 * FEWEST_SHOWN:
         return np.zeros((len(shares), x.shape[1]))
     ordered = np.sort(x, axis=0)
     known = (~np.isnan(x)).sum(axis=0)
     places = np.rint(np.outer([0, 0.25, 0.75, 1, *shares], known - 1)).astype(np.int64)
-    places = np.clip(places, FEWEST_ROWS - 1, np.maximum(known - FEWEST_ROWS, 0))
-    values = np.where(known >= 2 * FEWEST_ROWS, np.take_along_axis(ordered, places, axis=0), 0.0)
+    places = np.clip(places, FEWEST_SHOWN - 1, np.maximum(known - FEWEST_SHOWN, 0))
+    values = np.where(known >= 2 * FEWEST_SHOWN, np.take_along_axis(ordered, places, axis=0), 0.0)
     lowest, lower, upper, highest = values[:4]
     return rounded(values[4:], np.where(upper > lower, upper - lower, highest - lowest))
 

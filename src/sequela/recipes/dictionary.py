@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from sequela.core.arrays import Floats
+from sequela.core.privacy import FEWEST_SHOWN
 from sequela.data.columns import Column
 from sequela.data.sample import Sample
 from sequela.fitting.preparation import Design, through
-from sequela.fitting.rounding import FEWEST_ROWS, inner_quantiles
+from sequela.fitting.rounding import inner_quantiles
 from sequela.model.forms.columns import Relabel
 
 BACKGROUND_ROWS = 32
@@ -22,14 +23,14 @@ def learn_dictionary(sample: Sample) -> Design:
         known = ~np.isnan(cells)
         column = replace(column, had_blanks=not known.all())
         if column.type == "category" and not column.declared_levels:
-            common = _patients_by_code(cells[known], sample.groups[known], column.codes)[:-1] >= FEWEST_ROWS
+            common = _patients_by_code(cells[known], sample.groups[known], column.codes)[:-1] >= FEWEST_SHOWN
             if not common.all():
                 relabelled.append(j)
                 new_codes.append(
                     np.append(np.where(common, np.cumsum(common) - 1.0, common.sum()), common.sum())
                 )
                 column = replace(column, levels=tuple(np.array(column.levels, dtype=object)[common]))
-        elif not column.levels and known.sum() >= 2 * FEWEST_ROWS:
+        elif not column.levels and known.sum() >= 2 * FEWEST_SHOWN:
             low, high = _blurred_quantiles(cells[known], np.array([0.01, 0.99]))
             column = replace(column, usual=(float(low), float(high)))
         columns.append(column)
@@ -44,7 +45,7 @@ def _blurred_quantiles(values: Floats, shares: Floats) -> Floats:
     quantiles = inner_quantiles(values[:, None], shares)[:, 0]
     # A column without spread has no quantiles, but a value that nearly everyone shares identifies no one.
     common = np.median(values)
-    is_shared = not quantiles.any() and (values == common).sum() >= FEWEST_ROWS
+    is_shared = not quantiles.any() and (values == common).sum() >= FEWEST_SHOWN
     return np.full(len(shares), common) if is_shared else quantiles
 
 

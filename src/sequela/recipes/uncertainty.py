@@ -3,8 +3,9 @@
 import numpy as np
 
 from sequela.core.arrays import Floats
+from sequela.core.privacy import FEWEST_SHOWN
 from sequela.fitting.logistic import fit_logistic
-from sequela.fitting.rounding import FEWEST_ROWS, inner_quantiles
+from sequela.fitting.rounding import inner_quantiles
 from sequela.model.forms.basis import ABOVE, VALUE, Clip, Scale, Terms
 from sequela.model.forms.form import Form, chain
 from sequela.model.forms.linear import Linear, Link, line
@@ -48,8 +49,8 @@ def _quantile_line(residuals: Floats, share: float) -> tuple[float, float]:
 def _limits(observed: Floats) -> tuple[float, float]:
     """A floor or ceiling is an extreme that several patients share. A score never negative stops at 0."""
     low, high = observed.min(), observed.max()
-    floor = low if (observed == low).sum() >= FEWEST_ROWS else 0.0 if low >= 0 else -np.inf
-    return floor, high if (observed == high).sum() >= FEWEST_ROWS else np.inf
+    floor = low if (observed == low).sum() >= FEWEST_SHOWN else 0.0 if low >= 0 else -np.inf
+    return floor, high if (observed == high).sum() >= FEWEST_SHOWN else np.inf
 
 
 def chance_form(predicted: Floats, observed: Floats, cutoff: float) -> Form:

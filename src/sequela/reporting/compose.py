@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from sequela.core.text import slug
 from sequela.reporting.document import Blocks, Chapter, Document, sections
 from sequela.reporting.facts import Results
 from sequela.reporting.sections import calibration, comparison, decisions, groups, opening, patients
@@ -12,7 +13,6 @@ from sequela.reporting.sections.sample_size import sample_size
 from sequela.reporting.sections.stability import stability
 from sequela.reporting.sections.stack import stack
 from sequela.reporting.sections.tripod import tripod
-from sequela.reporting.text import slug
 from sequela.reporting.view import View, views
 
 METHODS = "Methods"

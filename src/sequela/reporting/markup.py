@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from sequela.reporting.text import harmless
+from sequela.core.text import harmless
 
 _TAG = re.compile(r"<[^>]*(?: id=\"|#)[^>]*>")
 _ID = re.compile(r' id="|url\(#|href="#')

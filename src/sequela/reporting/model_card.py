@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import replace
 
+from sequela.core.text import listed, slug
 from sequela.data.columns import Column
 from sequela.model.model import Model
 from sequela.reporting.document import (
@@ -25,7 +26,6 @@ from sequela.reporting.sections.comparison import OVERALL, measures_table
 from sequela.reporting.sections.formula import formula_blocks
 from sequela.reporting.sections.provenance import provenance
 from sequela.reporting.sections.verdict import model_name, verdict
-from sequela.reporting.text import listed, slug
 from sequela.reporting.view import View, views
 
 INTENDED_USE = (

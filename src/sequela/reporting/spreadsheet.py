@@ -4,8 +4,8 @@ import csv
 import io
 import re
 
+from sequela.core.text import harmless
 from sequela.reporting.document import Cell, Table
-from sequela.reporting.text import harmless
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _FORMULA_START = re.compile(r"[\t\r\n]|\s*[-=+@－＝＋＠]")

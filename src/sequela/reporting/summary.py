@@ -3,11 +3,11 @@
 import textwrap
 from typing import Any
 
+from sequela.core.text import harmless
 from sequela.reporting.document import Verdict
 from sequela.reporting.facts import Results
 from sequela.reporting.markup import render
 from sequela.reporting.sections.verdict import verdict
-from sequela.reporting.text import harmless
 from sequela.reporting.view import views
 
 LINE_LENGTH = 100

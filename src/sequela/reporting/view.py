@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from sequela.core.text import counted, listed
 from sequela.reporting.document import Block, Blocks, Figure, Folded, Table, unfolded
 from sequela.reporting.facts import OutcomeResults, Results
 from sequela.reporting.numbers import Rounding, exact
-from sequela.reporting.text import counted, listed
 from sequela.validation.facts import Assessment, Measure, Measures, Performance
 
 MOST_HORIZONS_DRAWN = 4

@@ -10,9 +10,9 @@ from docx.oxml import parse_xml
 from docx.shared import Mm, Pt, RGBColor
 
 from sequela.core.files import whole_file
+from sequela.core.text import harmless, width
 from sequela.reporting.document import Document, Table
 from sequela.reporting.markup import render
-from sequela.reporting.text import harmless, width
 
 A4_WIDTH, A4_HEIGHT, MARGIN = 210, 297, 20
 

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NotRequired, TypedDict
 
+from sequela.core.text import counted, listed
 from sequela.data.columns import ColumnType
 from sequela.data.outcomes import Kind
-from sequela.data.reading.spelling import as_text, counted, listed, quoted
+from sequela.data.reading.spelling import as_text, quoted
 from sequela.runner.display import in_words
 from sequela.validation.facts import SampleSize
 

@@ -9,10 +9,12 @@ import numpy as np
 import tomlkit
 
 from sequela.core.errors import InputError
+from sequela.core.privacy import FEWEST_SHOWN
+from sequela.core.text import counted, listed
 from sequela.data.coding import UNREAD
 from sequela.data.declared import Declared
-from sequela.data.dictionary import FEWEST_SHOWN, TooManyLevelsError
-from sequela.data.reading.spelling import as_text, counted, listed, tidy
+from sequela.data.dictionary import TooManyLevelsError
+from sequela.data.reading.spelling import as_text, tidy
 from sequela.data.suspects.identifiers import id_column
 from sequela.data.suspects.missing_codes import SuspectCode, suspect_codes
 from sequela.study.intake.endpoint import TO_VALIDATE, read_outcome

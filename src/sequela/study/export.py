@@ -7,12 +7,12 @@ import numpy as np
 
 from sequela.core.errors import InputError
 from sequela.core.files import write_text
+from sequela.core.text import listed
 from sequela.data.columns import Column
 from sequela.data.reading import read_cells
 from sequela.model.file import MODEL_NAME, load, model_path
 from sequela.model.model import Model
 from sequela.reporting.model_card import model_card
-from sequela.reporting.text import listed
 from sequela.study.csv_output import write_csv
 from sequela.study.folder import RESULTS_NAME, open_folder
 

@@ -9,11 +9,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from sequela.core.text import listed
 from sequela.core.version import VERSION
 from sequela.data.cohort import Cohort
 from sequela.data.outcomes import TimeToEvent
 from sequela.reporting.facts import RESULTS_FORMAT, Design, OutcomeResults, Provenance, Purpose, Results
-from sequela.reporting.text import listed
 from sequela.study.cohorts import StudyData, read_study
 from sequela.study.spec import Study, load_study
 from sequela.validation.describe import describe_cohort

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from sequela.core.text import harmless
 from sequela.core.version import VERSION
 from sequela.data.cohort import Cohort
 from sequela.model.file import MODEL_NAME
@@ -16,7 +17,6 @@ from sequela.model.outcome_model import OutcomeModel
 from sequela.recipes.deliver import deliver
 from sequela.recipes.develop import CLINICAL, Developed, Procedure
 from sequela.reporting.facts import Design, OutcomeResults, Provenance, StackFacts
-from sequela.reporting.text import harmless
 from sequela.runner.display import show_progress
 from sequela.runner.runner import Runner, open_runner
 from sequela.study.check import echo

@@ -7,7 +7,8 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from sequela.data.reading.spelling import listed, quoted, tidy
+from sequela.core.text import listed
+from sequela.data.reading.spelling import quoted, tidy
 
 _TOP = "at the top of the file, above the first [table]"
 _PLAIN = {

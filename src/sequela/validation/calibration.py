@@ -10,9 +10,10 @@ import numpy as np
 from scipy import optimize
 
 from sequela.core.arrays import Bools, Floats
+from sequela.core.privacy import FEWEST_SHOWN
 from sequela.fitting.logistic import fit_logistic
 from sequela.model.forms.linear import logistic, logit
-from sequela.validation.disclosure import SMALLEST_COUNT, curve, curve_through, inner_range, round_grid
+from sequela.validation.disclosure import curve, curve_through, inner_range, round_grid
 from sequela.validation.estimates import (
     NORMAL_QUANTILE,
     Statistic,
@@ -152,10 +153,8 @@ def binned_calibration(seen: Observations, predicted: Floats) -> Curve:
 
     def is_enough(group: Bools) -> bool:
         if not seen.outcome.is_risk:
-            return seen.count_patients(group) >= 2 * SMALLEST_COUNT
-        return all(
-            seen.count_patients(group & side) >= SMALLEST_COUNT for side in (seen.cases, seen.controls)
-        )
+            return seen.count_patients(group) >= 2 * FEWEST_SHOWN
+        return all(seen.count_patients(group & side) >= FEWEST_SHOWN for side in (seen.cases, seen.controls))
 
     groups = bands(predicted, np.quantile(predicted, np.arange(1, BINS) / BINS), is_enough)
     interval = wilson_interval if seen.outcome.is_risk else student_interval

@@ -3,15 +3,9 @@
 import numpy as np
 
 from sequela.core.arrays import Bools, Floats
+from sequela.core.privacy import FEWEST_SHOWN
 from sequela.validation.calibration import bands
-from sequela.validation.disclosure import (
-    SMALLEST_COUNT,
-    curve,
-    curve_through,
-    inner_range,
-    is_small,
-    round_grid,
-)
+from sequela.validation.disclosure import curve, curve_through, inner_range, is_small, round_grid
 from sequela.validation.estimates import Statistic, Statistics, intervals, student_interval
 from sequela.validation.facts import Curve, Distribution, Threshold
 from sequela.validation.observations import Observations
@@ -98,7 +92,7 @@ def _histogram(seen: Observations, predicted: Floats, edges: Floats, among: Bool
     positions = np.arange(len(shares), dtype=float)
 
     def is_enough(span: Bools) -> bool:
-        return int(np.count_nonzero(np.bincount(patients[span[bins]]))) >= SMALLEST_COUNT
+        return int(np.count_nonzero(np.bincount(patients[span[bins]]))) >= FEWEST_SHOWN
 
     for span in bands(positions, positions[:-1], is_enough):
         shares[span] = shares[span].mean()

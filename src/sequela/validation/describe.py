@@ -7,10 +7,11 @@ from typing import Literal
 import numpy as np
 
 from sequela.core.arrays import Bools, Floats
+from sequela.core.privacy import FEWEST_SHOWN
 from sequela.data.cohort import Cohort
 from sequela.data.outcomes import CENSORED, COMPETING, EVENT, Kind, TimeToEvent
 from sequela.data.sample import Sample
-from sequela.validation.disclosure import SMALLEST_COUNT, Bounds, bounds, breakdown, is_small, totals
+from sequela.validation.disclosure import Bounds, bounds, breakdown, is_small, totals
 from sequela.validation.estimates import estimate, wilson_interval
 from sequela.validation.facts import (
     Characteristic,
@@ -100,7 +101,7 @@ def _characteristic(sample: Sample, column: int, parts: list[Bools]) -> tuple[Ch
 
 def _summary(values: Floats) -> Summary:
     """Rounded to the third digit of the standard deviation."""
-    if len(values) < 2 * SMALLEST_COUNT:
+    if len(values) < 2 * FEWEST_SHOWN:
         return {"mean": None, "sd": None, "lower_quartile": None, "median": None, "upper_quartile": None}
     spread = values.std(ddof=1)
     decimals = 2 - math.floor(math.log10(spread)) if np.ptp(values) else 6

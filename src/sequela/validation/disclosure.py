@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sequela.core.arrays import Floats
+from sequela.core.privacy import FEWEST_SHOWN
 from sequela.validation.facts import Count, Curve, Estimate, Share
-
-SMALLEST_COUNT = 5
 
 
 @dataclass(frozen=True)
@@ -31,20 +30,20 @@ class Bounds:
     def count(self) -> Count:
         if self.low == self.high:
             return self.low
-        return f"<{SMALLEST_COUNT}" if self.high < SMALLEST_COUNT else f"{self.low}–{self.high}"
+        return f"<{FEWEST_SHOWN}" if self.high < FEWEST_SHOWN else f"{self.low}–{self.high}"
 
     def share_of(self, total: int) -> Share:
         """The share comes from the middle of the bounds, so it tells no more than they do."""
-        withheld = self.low < SMALLEST_COUNT and self.high > 0
+        withheld = self.low < FEWEST_SHOWN and self.high > 0
         share = None if withheld else round((self.low + self.high) / 2 / total, 4)
         return {"count": self.count, "share": share}
 
 
-SMALL = Bounds(1, SMALLEST_COUNT - 1)
+SMALL = Bounds(1, FEWEST_SHOWN - 1)
 
 
 def is_small(count: int) -> bool:
-    return 0 < count < SMALLEST_COUNT
+    return 0 < count < FEWEST_SHOWN
 
 
 def bounds(count: int, among: int | None = None) -> Bounds:
@@ -86,7 +85,7 @@ def totals(breakdowns: Sequence[Sequence[Bounds]]) -> list[Bounds]:
 def inner_range(values: Floats, tail: float) -> tuple[float, float]:
     """The range less this share, and at least the most extreme few values, at each end."""
     ordered = np.sort(values)
-    skipped = min(max(int(tail * len(ordered)), SMALLEST_COUNT - 1), (len(ordered) - 1) // 2)
+    skipped = min(max(int(tail * len(ordered)), FEWEST_SHOWN - 1), (len(ordered) - 1) // 2)
     return float(ordered[skipped]), float(ordered[-1 - skipped])
 
 

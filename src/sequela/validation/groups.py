@@ -3,9 +3,10 @@
 import numpy as np
 
 from sequela.core.arrays import Bools
+from sequela.core.privacy import FEWEST_SHOWN
 from sequela.data.cohort import Grouping
 from sequela.validation.calibration import smooth_calibration
-from sequela.validation.disclosure import SMALL, SMALLEST_COUNT, Bounds, breakdown, is_small, totals
+from sequela.validation.disclosure import SMALL, Bounds, breakdown, is_small, totals
 from sequela.validation.discrimination import auc
 from sequela.validation.estimates import Statistics, intervals
 from sequela.validation.facts import Breakdown, Count, GroupPerformance
@@ -39,7 +40,7 @@ def _by_group(
     codes = np.where(np.isfinite(recipe.values[seen.entries]), by.codes[seen.rows], -1)
     members: dict[int, Bools] = {code: codes == code for code in np.unique(codes[codes >= 0]).tolist()}
     # Small groups come last, so that their place in the order of labels does not name them.
-    small = [code for code, member in members.items() if seen.count_patients(member) < SMALLEST_COUNT]
+    small = [code for code, member in members.items() if seen.count_patients(member) < FEWEST_SHOWN]
     labels = {code: by.labels[code] for code in members if code not in small}
     labels |= {code: f"(small group {number})" for number, code in enumerate(small, 1)}
     counts = _counts(seen, [members[code] for code in labels])

@@ -3,8 +3,8 @@
 import numpy as np
 
 from sequela.core.arrays import Floats
+from sequela.core.privacy import FEWEST_SHOWN
 from sequela.data.sample import Sample
-from sequela.validation.disclosure import SMALLEST_COUNT
 
 
 def named_levels(sample: Sample, column: int) -> dict[float, str] | None:
@@ -20,7 +20,7 @@ def named_levels(sample: Sample, column: int) -> dict[float, str] | None:
         return None
     patient = np.unique(sample.groups[known], return_inverse=True)[1]
     patients = np.bincount(np.unique(patient * len(distinct) + level) % max(len(distinct), 1))
-    common = distinct[patients >= SMALLEST_COUNT].tolist()
+    common = distinct[patients >= FEWEST_SHOWN].tolist()
     if has_labels:
         return {value: described.label(int(value)) for value in common if value < len(described.levels)}
     return {value: f"{value:g}" for value in common}

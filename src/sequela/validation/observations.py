@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 
 from sequela.core.arrays import Bools, Floats, Ints
+from sequela.core.privacy import FEWEST_SHOWN
 from sequela.data.cohort import Cohort
 from sequela.data.outcomes import Binary, Outcome, TimeToEvent
 from sequela.validation.censoring import CensoringInfluence, followed
-from sequela.validation.disclosure import SMALLEST_COUNT
 from sequela.validation.estimates import Statistic
 from sequela.validation.facts import Status
 
@@ -120,12 +120,12 @@ class Observations:
         """Whether there is enough here to measure, and to publish."""
         if not len(self):
             return "not followed to the horizon"
-        if self._patient_count < SMALLEST_COUNT:
+        if self._patient_count < FEWEST_SHOWN:
             return "too few patients"
         if self.outcome.is_risk:
-            if (cases := self.count_patients(self.cases)) < SMALLEST_COUNT:
+            if (cases := self.count_patients(self.cases)) < FEWEST_SHOWN:
                 return "too few events" if cases else "no events"
-            if self.count_patients(self.controls) < SMALLEST_COUNT:
+            if self.count_patients(self.controls) < FEWEST_SHOWN:
                 return "too few without the event"
         return "not followed to the horizon" if self._few_reach_the_horizon() else "estimated"
 
@@ -133,7 +133,7 @@ class Observations:
         """Those few would stand for everyone who was censored, with an interval that does not show it."""
         if not isinstance(self.outcome, TimeToEvent) or self.weights.all():
             return False
-        return self.count_patients(self.outcome.time >= self.outcome.horizons[-1]) < SMALLEST_COUNT
+        return self.count_patients(self.outcome.time >= self.outcome.horizons[-1]) < FEWEST_SHOWN
 
     def statistic(self, value: float, influence: Floats, *, weighted: bool = True) -> Statistic:
         """From each entry's influence, which is computed as if the censoring weights were known."""

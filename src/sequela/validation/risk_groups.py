@@ -3,9 +3,10 @@
 import numpy as np
 
 from sequela.core.arrays import Floats
+from sequela.core.privacy import FEWEST_SHOWN
 from sequela.data.outcomes import TimeToEvent
 from sequela.validation.calibration import bands
-from sequela.validation.disclosure import SMALL, SMALLEST_COUNT, curve_through, is_small, round_grid, shown
+from sequela.validation.disclosure import SMALL, curve_through, is_small, round_grid, shown
 from sequela.validation.estimates import estimate, wilson_interval
 from sequela.validation.facts import Count, Curve, RiskGroup
 from sequela.validation.observations import Observations
@@ -19,7 +20,7 @@ def risk_groups(seen: Observations, predicted: Floats) -> list[RiskGroup]:
     assert isinstance(seen.outcome, TimeToEvent)
     time, horizon = seen.outcome.time, float(seen.outcome.horizons[-1])
     cuts = np.quantile(predicted, [1 / 3, 2 / 3])
-    groups = bands(predicted, cuts, lambda group: seen.count_patients(group) >= SMALLEST_COUNT)
+    groups = bands(predicted, cuts, lambda group: seen.count_patients(group) >= FEWEST_SHOWN)
     ticks = round_grid(0, horizon, 6)
     grid = np.union1d(round_grid(0, horizon, 50), [horizon])
     found: list[RiskGroup] = []
@@ -58,7 +59,7 @@ def _falling(counts: list[int]) -> list[Count]:
     """A count that is only 1 to 4 below the last exact one is given as that range."""
     cells, exact = [], counts[0]
     for count in counts:
-        if is_small(exact - count) and count >= SMALLEST_COUNT:
+        if is_small(exact - count) and count >= FEWEST_SHOWN:
             cells.append(SMALL.left_from(exact).count)
         else:
             cells.append(shown(count))

@@ -10,11 +10,12 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
+from sequela.core.privacy import FEWEST_SHOWN
 from sequela.data.cohort import Cohort
 from sequela.data.outcomes import EVENT, TimeToEvent
 from sequela.data.sample import Sample
 from sequela.fitting.preparation import level_counts
-from sequela.validation.disclosure import SMALLEST_COUNT, is_small
+from sequela.validation.disclosure import is_small
 from sequela.validation.estimates import UPPER_TAIL
 from sequela.validation.facts import Criterion, SampleSize
 
@@ -58,7 +59,7 @@ def candidate_parameters(sample: Sample) -> int:
     parameters = np.count_nonzero(varies & (sample.codes == 0))
     for column in np.flatnonzero(varies & (sample.codes > 0)).tolist():
         counts = level_counts(sample, column)
-        named = counts[:-1][counts[:-1] >= SMALLEST_COUNT]
+        named = counts[:-1][counts[:-1] >= FEWEST_SHOWN]
         parameters += len(named) + (named.sum() < counts.sum()) - 1
     return int(parameters)
 

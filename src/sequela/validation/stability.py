@@ -6,11 +6,12 @@ from typing import Literal
 import numpy as np
 
 from sequela.core.arrays import Floats
+from sequela.core.privacy import FEWEST_SHOWN
 from sequela.data.sample import Sample
 from sequela.model.forms.form import Form
 from sequela.runner.runner import Runner
 from sequela.validation.calibration import bands
-from sequela.validation.disclosure import SMALLEST_COUNT, curve
+from sequela.validation.disclosure import curve
 from sequela.validation.facts import Chosen, Curve, Stability
 from sequela.validation.held_out import RECIPE, HeldOutFold
 
@@ -70,7 +71,7 @@ def _stability(
 
 def _spread(predicted: Floats, reference: Floats) -> Curve:
     cuts = np.quantile(reference, np.arange(1, GROUPS) / GROUPS)
-    groups = bands(reference, cuts, lambda group: int(group.sum()) >= 2 * SMALLEST_COUNT)
+    groups = bands(reference, cuts, lambda group: int(group.sum()) >= 2 * FEWEST_SHOWN)
     centres = np.array([reference[group].mean() for group in groups])
     # Shifts, and not the predictions themselves, so that the width of a group is not taken for instability.
     shifts = np.array([np.quantile(predicted[:, g] - reference[g], [0.5, 0.025, 0.975]) for g in groups])

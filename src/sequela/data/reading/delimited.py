@@ -15,11 +15,12 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from sequela.core.errors import InputError
+from sequela.core.text import counted
 from sequela.data.limits import check_shape
 from sequela.data.reading.arrow import cells_of_arrow
 from sequela.data.reading.cells import Cells
 from sequela.data.reading.layout import HEAD_ROWS, Header, find_header, table_under
-from sequela.data.reading.spelling import counted, quoted
+from sequela.data.reading.spelling import quoted
 from sequela.data.reading.table import Table
 
 _BIG5_CHARACTER = re.compile(rb"[\xa1-\xc6][\xa1-\xfe]|[\xa1-\xaf\xb2-\xb4\xb6-\xbe][\x40-\x7e]")

@@ -10,10 +10,11 @@ import numpy as np
 
 from sequela.core.arrays import Bools
 from sequela.core.errors import InputError
+from sequela.core.text import counted
 from sequela.data.reading.cells import Cells
 from sequela.data.reading.dates import is_date
 from sequela.data.reading.numbers import bare_number, is_number
-from sequela.data.reading.spelling import as_text, as_value, counted, is_placeholder
+from sequela.data.reading.spelling import as_text, as_value, is_placeholder
 from sequela.data.reading.table import Table
 
 HEAD_ROWS = 100

@@ -6,7 +6,6 @@ import numbers
 import re
 import string
 import unicodedata
-from collections.abc import Iterable
 from decimal import Decimal
 from functools import lru_cache
 from typing import TypeAlias
@@ -108,12 +107,3 @@ def quoted(text: str) -> str:
     """A user's text inside a message."""
     text = tidy(text)
     return f"'{text if len(text) <= 80 else text[:77] + '...'}'"
-
-
-def listed(items: Iterable[object], most: int = 8) -> str:
-    texts = [str(item) for item in items]
-    return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

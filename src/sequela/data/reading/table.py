@@ -12,9 +12,10 @@ from typing import Self
 import numpy as np
 
 from sequela.core.errors import InputError
+from sequela.core.text import listed
 from sequela.data.limits import check_shape
 from sequela.data.reading.cells import Cells
-from sequela.data.reading.spelling import as_text, as_value, listed, name_key, quoted
+from sequela.data.reading.spelling import as_text, as_value, name_key, quoted
 
 
 @dataclass(frozen=True, eq=False)

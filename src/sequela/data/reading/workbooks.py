@@ -7,10 +7,11 @@ from pathlib import Path
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from sequela.core.errors import InputError
+from sequela.core.text import listed
 from sequela.data.limits import check_bytes, check_shape
 from sequela.data.reading.cells import Cells
 from sequela.data.reading.layout import HEAD_ROWS, find_header, table_under
-from sequela.data.reading.spelling import listed, name_key, quoted
+from sequela.data.reading.spelling import name_key, quoted
 from sequela.data.reading.table import Table
 
 _COVER_ROWS = 30

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from matplotlib.collections import PolyCollection
 
+from sequela.core.text import width
 from sequela.reporting.charts.sheet import (
     BLUE,
     FULL_WIDTH,
@@ -19,7 +20,6 @@ from sequela.reporting.charts.sheet import (
     set_ticks,
     span,
 )
-from sequela.reporting.text import width
 from sequela.validation.facts import Estimate
 
 ROW_HEIGHT, BELOW, GAP, MOST_STRIPS_ACROSS = 17, 38, 26, 3

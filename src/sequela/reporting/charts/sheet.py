@@ -17,7 +17,7 @@ from matplotlib.patches import FancyBboxPatch
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
 
-from sequela.reporting.text import harmless, shortened, width
+from sequela.core.text import harmless, shortened, width
 
 FULL_WIDTH, HALF_WIDTH = 680, 326
 LETTER, LINE_HEIGHT = 5.4, 14

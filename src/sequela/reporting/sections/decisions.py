@@ -1,5 +1,6 @@
 """What acting on the predictions would do: net benefit, thresholds, and how far apart patients are put."""
 
+from sequela.core.text import capitalised
 from sequela.reporting.charts.curves import Plot, Series, incidence_chart, line_chart
 from sequela.reporting.charts.sheet import GREY, INK, Axis, Pen
 from sequela.reporting.document import Blocks, Figure, Folded, Paragraph, Table, row
@@ -13,7 +14,6 @@ from sequela.reporting.numbers import (
     number,
 )
 from sequela.reporting.sections.pens import group_pen, model_pen
-from sequela.reporting.text import capitalised
 from sequela.reporting.view import View
 from sequela.validation.facts import Curve, Measure, Performance
 

@@ -1,8 +1,8 @@
 """A regression written out, so that a reader can compute it by hand."""
 
+from sequela.core.text import capitalised
 from sequela.recipes.details import Formula
 from sequela.reporting.document import Blocks, Cell, Items, Table, row
-from sequela.reporting.text import capitalised
 
 MOST_TERMS = 300
 

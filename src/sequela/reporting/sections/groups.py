@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from sequela.core.text import capitalised
 from sequela.reporting.charts.curves import Series, line_chart
 from sequela.reporting.charts.rows import Strip, forest_chart
 from sequela.reporting.charts.sheet import Axis, span
@@ -9,7 +10,6 @@ from sequela.reporting.document import Blocks, Cell, Figure, Paragraph, Row, Tab
 from sequela.reporting.numbers import TERMS, count_cell, measure_cell, number_cell
 from sequela.reporting.sections.calibration import calibration_plot
 from sequela.reporting.sections.pens import MOST_GROUPS_DRAWN, group_pen
-from sequela.reporting.text import capitalised
 from sequela.reporting.view import View
 from sequela.validation.estimates import estimate
 from sequela.validation.facts import Breakdown, Estimate, Measure, Performance, Pooled

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+from sequela.core.text import counted, listed
 from sequela.reporting.document import Blocks, Heading, Items, Paragraph
 from sequela.reporting.numbers import TERMS
 from sequela.reporting.sections.recipe_methods import comparators, recipe_method
 from sequela.reporting.sections.sample_size import size_statement
-from sequela.reporting.text import counted, listed
 from sequela.reporting.view import View, views
 
 PARAGRAPH_LENGTH = 700

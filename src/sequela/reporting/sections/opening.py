@@ -1,5 +1,6 @@
 """The first chapter: all outcomes at a glance, then each one's verdict with the formula that it calls for."""
 
+from sequela.core.text import capitalised
 from sequela.reporting.charts.rows import Strip, forest_chart
 from sequela.reporting.charts.sheet import Axis
 from sequela.reporting.document import Blocks, Cell, Figure, Folded, Paragraph, Table, row
@@ -7,7 +8,6 @@ from sequela.reporting.numbers import TERMS, count_cell, glossary, is_estimated,
 from sequela.reporting.sections.formula import formula_blocks
 from sequela.reporting.sections.sample_size import is_large_enough
 from sequela.reporting.sections.verdict import MOST_WARNINGS, model_name, verdict, warnings_of
-from sequela.reporting.text import capitalised
 from sequela.reporting.view import View
 from sequela.validation.facts import Estimate
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from sequela.core.text import capitalised, counted, listed
 from sequela.reporting.charts.diagrams import flow_chart
 from sequela.reporting.document import Blocks, Cell, Figure, Folded, Paragraph, Row, Table, row
 from sequela.reporting.numbers import (
@@ -13,7 +14,6 @@ from sequela.reporting.numbers import (
     number,
     share_cell,
 )
-from sequela.reporting.text import capitalised, counted, listed
 from sequela.reporting.view import View
 from sequela.validation.facts import Characteristic, CohortFacts, Share, Summary
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import cast
 
+from sequela.core.text import counted, listed
 from sequela.recipes.details import AutoDetails, PrunedStackDetails, StackNetDetails
 from sequela.reporting.facts import StackFacts
 from sequela.reporting.numbers import exact
 from sequela.reporting.sections.recipes import correlated
-from sequela.reporting.text import counted, listed
 from sequela.reporting.view import View
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from sequela.core.text import capitalised, counted, listed
 from sequela.recipes.details import (
     AutoDetails,
     CandidateFacts,
@@ -16,7 +17,6 @@ from sequela.reporting.charts.rows import Bar, bar_chart
 from sequela.reporting.charts.sheet import BLUE, GREY, VERMILION, Axis
 from sequela.reporting.document import Blocks, Cell, Figure, Folded, Paragraph, Row, Table, row
 from sequela.reporting.numbers import decimals_for, exact, number, number_cell
-from sequela.reporting.text import capitalised, counted, listed
 
 MOST_BARS = 30
 OPTIMISTIC = (

@@ -1,8 +1,8 @@
 """Whether there were enough patients: Riley's minimum to develop a model, a rule of thumb to test one."""
 
+from sequela.core.text import counted
 from sequela.reporting.document import Answer, Blocks, Paragraph, Table, row
 from sequela.reporting.numbers import count_cell, count_text, number
-from sequela.reporting.text import counted
 from sequela.reporting.view import View
 from sequela.validation.facts import Performance
 

@@ -1,5 +1,6 @@
 """The plain answers that open the report, in words for the verdict that validation reached."""
 
+from sequela.core.text import capitalised, counted, listed
 from sequela.reporting.document import Answer, Tile, Verdict
 from sequela.reporting.numbers import (
     TERMS,
@@ -9,7 +10,6 @@ from sequela.reporting.numbers import (
 )
 from sequela.reporting.sections import findings
 from sequela.reporting.sections.sample_size import sample_answer
-from sequela.reporting.text import capitalised, counted, listed
 from sequela.reporting.view import View
 from sequela.validation.facts import Measure
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from sequela.core.errors import InputError
+from sequela.core.text import counted, listed
 from sequela.data.outcomes import EVENT, Binary, Outcome, Score
-from sequela.data.reading.spelling import as_text, counted, listed, quoted
+from sequela.data.reading.spelling import as_text, quoted
 from sequela.study.intake.flow import Flow
 from sequela.study.intake.follow_up import read_follow_up, time_to_event
 from sequela.study.intake.labels import event_rows, exclude_blank_outcomes, label_counts

@@ -6,9 +6,9 @@ import numpy as np
 
 from sequela.core.arrays import Bools
 from sequela.core.errors import InputError
+from sequela.core.privacy import FEWEST_SHOWN
 from sequela.data.coding import code_cells
 from sequela.data.columns import Column
-from sequela.data.dictionary import FEWEST_SHOWN
 from sequela.data.reading.cells import Cells
 from sequela.data.reading.spelling import as_text, label_key, quoted
 from sequela.study.intake.source import Source

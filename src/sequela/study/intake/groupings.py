@@ -6,9 +6,10 @@ import numpy as np
 
 from sequela.core.arrays import Bools, Floats
 from sequela.core.errors import InputError
+from sequela.core.text import listed
 from sequela.data.coding import find_level
 from sequela.data.cohort import Grouping
-from sequela.data.reading.spelling import as_text, listed, quoted
+from sequela.data.reading.spelling import as_text, quoted
 from sequela.study.intake.labels import level_of
 from sequela.study.intake.source import Source
 

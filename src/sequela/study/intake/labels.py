@@ -4,9 +4,10 @@ import numpy as np
 
 from sequela.core.arrays import Bools
 from sequela.core.errors import InputError
+from sequela.core.text import listed
 from sequela.data.coding import code_cells, find_level
 from sequela.data.reading.cells import Cells
-from sequela.data.reading.spelling import label_key, listed, quoted
+from sequela.data.reading.spelling import label_key, quoted
 from sequela.study.intake.flow import Flow
 from sequela.study.intake.source import Read, Source, name_rows, table_of
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from sequela.core.arrays import Floats, Ints
 from sequela.core.errors import InputError
+from sequela.core.text import counted, listed
 from sequela.data.cohort import Grouping
 from sequela.data.outcomes import Outcome, TimeToEvent
-from sequela.data.reading.spelling import counted, listed, quoted
+from sequela.data.reading.spelling import quoted
 from sequela.data.repeats import groups_of_ids, join_identical, join_namesakes
 from sequela.data.suspects.headers import names_patient
 from sequela.data.suspects.identifiers import id_column, possible_ids

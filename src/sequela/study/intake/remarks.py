@@ -1,9 +1,11 @@
 """What the report says about how a column was read. It quotes no rare free text and names no row."""
 
 from sequela.core.arrays import Bools
-from sequela.data.dictionary import FEWEST_SHOWN, spellings_by_level
+from sequela.core.privacy import FEWEST_SHOWN
+from sequela.core.text import listed
+from sequela.data.dictionary import spellings_by_level
 from sequela.data.reading.numbers import is_number
-from sequela.data.reading.spelling import as_text, listed, quoted
+from sequela.data.reading.spelling import as_text, quoted
 from sequela.data.suspects.headers import names_follow_up
 from sequela.data.suspects.missing_codes import suspect_codes
 from sequela.study.intake.source import Read, Source, how_many, table_of

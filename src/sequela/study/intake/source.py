@@ -8,13 +8,15 @@ import tomlkit
 
 from sequela.core.arrays import Bools, Floats
 from sequela.core.errors import InputError
+from sequela.core.privacy import FEWEST_SHOWN
+from sequela.core.text import counted, listed
 from sequela.data.coding import UNREAD, Coded, code_cells
 from sequela.data.columns import Column, ColumnType
 from sequela.data.declared import NOTHING_DECLARED, Declared
-from sequela.data.dictionary import FEWEST_SHOWN, Dictionary
+from sequela.data.dictionary import Dictionary
 from sequela.data.encoding import outside_range
 from sequela.data.reading import Table, read_cells
-from sequela.data.reading.spelling import counted, is_placeholder, listed, quoted
+from sequela.data.reading.spelling import is_placeholder, quoted
 from sequela.study.spec import Study
 
 

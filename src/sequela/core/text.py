@@ -41,9 +41,9 @@ def slug(text: str) -> str:
     return re.sub(r"\W+", "-", text.lower())[:40].strip("-")
 
 
-def listed(names: Iterable[str], most: int = 30, word: str = "and") -> str:
+def listed(names: Iterable[object], most: int = 30, word: str = "and") -> str:
     """Such as "a, b and c", or "a, b and 40 more"."""
-    parts = list(names)
+    parts = [str(name) for name in names]
     if len(parts) > most + 1:
         parts = [*parts[:most], f"{len(parts) - most:,} more"]
     return f" {word} ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]])) or "none"
