@@ -34,6 +34,8 @@ CLASSIFIERS = {
     "network": ("network.NeuralNetwork", {"units": 10, "decay": 0.01}, True),
     "svm": ("svm.RadialSVM", {"sigma": 0.04, "cost": 4.0}, False),
 }
+# A fit that takes R under a second is too noisy to time once, so each side gives its median of these.
+QUICK_REPEATS = 7
 AGREEMENT_COHORTS = [
     "thyroid_recurrence",
     "colon_recurrence",
@@ -117,8 +119,13 @@ def speed(name, setting, arguments):
     fold = upsample(capped(train.take(np.flatnonzero(tenth > 0)), learner), np.random.default_rng(2))
     test = train.take(np.flatnonzero(tenth == 0))
     fit_here(learner, fold.at_most(300, np.random.default_rng(3)), test, setting)
-    ours, seconds = fit_here(learner, fold, test, setting)
-    [(theirs, r_seconds)] = fit_in_r(arguments.rscript, name, [(fold, test, setting, 1)], arguments.cache)
+    in_r = fit_in_r(arguments.rscript, name, [(fold, test, setting, 1)], arguments.cache)
+    if in_r[0][1] < 1:
+        in_r = fit_in_r(arguments.rscript, name, [(fold, test, setting, 1)] * QUICK_REPEATS, arguments.cache)
+    here = [fit_here(learner, fold, test, setting) for _ in in_r]
+    (ours, seconds), (theirs, r_seconds) = (
+        (fits[0][0], np.median([spent for _, spent in fits])) for fits in (here, in_r)
+    )
     yield {
         "learner": name,
         "cohort": "registry",

@@ -69,13 +69,15 @@ def _new_nodes(room: int, rows: Rows) -> Nodes:
     def ints(length: int = room) -> Ints:
         return np.empty(length, dtype=np.int64)
 
+    # As one block, which glibc keeps for the next tree. Separate ones it returns to the system every time.
+    shares, members = np.split(np.empty(96 * room), [64 * room])
     return Nodes(
         used=ints(3), waiting=ints(), first_child=ints(), branches=ints(), first_question=ints(),
         last_question=ints(), defaults=ints(), classes=np.empty((room, 2)), sizes=np.empty(room),
         columns=ints(), cuts=np.empty(room), starts=ints(room + 1),
         routes=ints(room * (16 + rows.levels.max(initial=0) // 8)),
-        start=ints(), stop=ints(), free=ints(), members=np.empty(64 * room, dtype=np.uint32),
-        shares=np.empty(64 * room), route_taken=np.empty(len(rows.y), dtype=np.int32),
+        start=ints(), stop=ints(), free=ints(), members=members.view(np.uint32), shares=shares,
+        route_taken=np.empty(len(rows.y), dtype=np.int32),
     )  # fmt: skip
 
 

@@ -55,7 +55,7 @@ def code_rows(sample: Sample) -> Rows:
     counts = sample.counts.astype(float)
     return Rows(
         np.require(sample.x, requirements=["C", "W"]),  # Read-only rows would compile each kernel again.
-        np.array(sample.x.T, order="C"),
+        ranked.by_column,
         slots,
         slot_starts,
         np.insert(ranked.values, ranked.starts[:-1], np.nan),

@@ -66,7 +66,7 @@ class _Scratch(NamedTuple):
 def grow(sample: Sample, limits: Limits) -> Nodes:
     ranks, cases = rank_columns(sample), sample.mass * sample.y
     data = _Data(
-        np.ascontiguousarray(sample.x.T), ranks.ranks, ranks.starts, ranks.values,
+        ranks.by_column, ranks.ranks, ranks.starts, ranks.values,
         sample.codes, sample.counts, cases, sample.mass - cases,
     )  # fmt: skip
     widest = np.diff(ranks.starts).max(initial=0)
