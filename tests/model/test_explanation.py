@@ -3,6 +3,7 @@ from itertools import permutations
 import numpy as np
 
 from sequela.model.explanation import MOST_COLUMNS_EXACT, contributions
+from sequela.model.forms.basis import Fill
 from sequela.model.forms.form import chain
 from sequela.model.forms.linear import Linear, Link, line
 
@@ -44,6 +45,17 @@ def test_sampled_contributions_sum_exactly_and_come_close_to_the_exact_ones(monk
 
     np.testing.assert_allclose(sampled.sum(axis=1), form(x)[:, 0] - form(background).mean(), atol=1e-12)
     assert np.abs(sampled - exact).mean() < 0.15 * np.abs(exact).mean()
+
+
+def test_values_shared_with_the_background_save_work_and_change_nothing(monkeypatch):
+    rng = np.random.default_rng(3)
+    for columns in (5, MOST_COLUMNS_EXACT + 4):
+        form = chain(Fill(np.full(columns, 0.5)), network(columns, rng))
+        x, background = np.split(rng.choice([0, 1, np.nan], (12, columns)), [4])
+        with monkeypatch.context() as patch:
+            patch.setattr("sequela.model.explanation._differs", lambda x, _: np.ones(x.shape, dtype=bool))
+            expected = contributions(form, x, background)
+        np.testing.assert_allclose(contributions(form, x, background), expected, atol=1e-12)
 
 
 def test_a_row_is_explained_the_same_alone_as_among_others():

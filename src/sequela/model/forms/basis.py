@@ -8,12 +8,14 @@ import numpy as np
 
 from sequela.core.archive import stored
 from sequela.core.arrays import Floats, Ints
-from sequela.core.compiled import kernel
+from sequela.core.compiled import bare_kernel, inlined
 from sequela.model.forms.form import Form, require, within
 
 VALUE, EQUALS, ABOVE, BELOW, BLANK = range(5)
 Factor = tuple[int, int, float]
 """(column, kind, t). By kind it is x, [x = t], max(0, x − t), max(0, t − x) or [x is blank]."""
+# A factor is looked up once for this many rows.
+ROWS_AT_ONCE = 16
 
 
 @stored
@@ -98,22 +100,29 @@ class Terms(Form):
         return len(self.starts) - 1
 
 
-@kernel
+@bare_kernel
 def _multiply_factors(
     x: Floats, starts: Ints, columns: Ints, kinds: Ints, knots: Floats, out: Floats
 ) -> None:
-    for row in range(out.shape[0]):
+    for first in range(0, len(x), ROWS_AT_ONCE):
+        rows, products = x[first : first + ROWS_AT_ONCE], out[first : first + ROWS_AT_ONCE]
         for term in range(out.shape[1]):
-            product = 1.0
+            for row in range(len(rows)):
+                products[row, term] = 1.0
             for f in range(starts[term], starts[term + 1]):
-                value, kind = x[row, columns[f]], kinds[f]
-                if kind == EQUALS:
-                    value = 1.0 if value == knots[f] else 0.0
-                elif kind == ABOVE:
-                    value = max(value - knots[f], 0.0)
-                elif kind == BELOW:
-                    value = max(knots[f] - value, 0.0)
-                elif kind == BLANK:
-                    value = 1.0 if np.isnan(value) else 0.0
-                product *= value
-            out[row, term] = product
+                column, kind, knot = np.uint64(columns[f]), kinds[f], knots[f]
+                for row in range(len(rows)):
+                    products[row, term] *= _factor(rows[row, column], kind, knot)
+
+
+@inlined
+def _factor(value: float, kind: int, knot: float) -> float:
+    if kind == EQUALS:
+        return 1.0 if value == knot else 0.0
+    if kind == ABOVE:
+        return max(value - knot, 0.0)
+    if kind == BELOW:
+        return max(knot - value, 0.0)
+    if kind == BLANK:
+        return 1.0 if np.isnan(value) else 0.0
+    return value
