@@ -64,9 +64,9 @@ def preparation(sample):
     return make_pipeline(by_type, MinMaxScaler()).fit(sample.x)
 
 
-def vote(sample):
-    x, y = sample.x, scale(sample.y)
-    standard, count = scale(x), math.ceil(x.shape[1] / 3)
+def subset_errors(sample):
+    """From some subsets of the columns to the wrappers' cross-validated error on each."""
+    standard, y = scale(sample.x), scale(sample.y)
     network = MLPRegressor(
         hidden_layer_sizes=(UNITS,),
         activation=TRAINING.activation,
@@ -81,15 +81,28 @@ def vote(sample):
         predictions = cross_val_predict(network, standard[:, sorted(subset)], y, cv=FOLDS) if subset else 0
         return np.mean((predictions - y) ** 2)
 
-    def wrap(search):
-        columns = frozenset(most_relevant(sample, WRAPPER_COLUMNS).tolist())
-        return sorted(search(columns, lambda subsets: [error(subset) for subset in subsets]))
+    return lambda subsets: [error(subset) for subset in subsets]
 
-    ridge = np.abs(RidgeCV(len(x) * x.var(axis=0).mean() * RIDGE_PENALTIES, cv=FOLDS).fit(x, y).coef_)
-    sparse = [model(alphas=40, eps=0.005, cv=FOLDS).fit(x, y).coef_ for model in (LassoCV, ElasticNetCV)]
+
+def embedded(name, sample):
+    x, y = sample.x, scale(sample.y)
+    if name == "ridge":
+        sizes = np.abs(RidgeCV(len(x) * x.var(axis=0).mean() * RIDGE_PENALTIES, cv=FOLDS).fit(x, y).coef_)
+        return np.flatnonzero(sizes >= sizes.mean())
+    model = {"lasso": LassoCV, "elastic_net": ElasticNetCV}[name]
+    return np.flatnonzero(model(alphas=40, eps=0.005, cv=FOLDS).fit(x, y).coef_)
+
+
+def vote(sample):
+    x, errors = sample.x, subset_errors(sample)
+    count = math.ceil(x.shape[1] / 3)
+
+    def wrap(search):
+        return sorted(search(frozenset(most_relevant(sample, WRAPPER_COLUMNS).tolist()), errors))
+
     families = {
         "wrapper": [wrap(search) for search in (wrappers.forward, wrappers.backward, wrappers.bidirectional)],
-        "embedded": [np.flatnonzero(marks) for marks in (*sparse, ridge >= ridge.mean())],
+        "embedded": [embedded(name, sample) for name in ("lasso", "elastic_net", "ridge")],
         "filter": [filters.rrelieff(sample, count), filters.mrmr(sample, count), filters.cfs(sample)],
     }
     columns = np.arange(x.shape[1])

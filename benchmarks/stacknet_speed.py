@@ -6,8 +6,6 @@ python -m benchmarks.stacknet_speed large [--shapes 30000x30 1000x5000]
 
 import argparse
 import multiprocessing
-import resource
-import sys
 import time
 
 import numpy as np
@@ -15,6 +13,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks.cohorts import read_cohorts
+from benchmarks.resources import peak_megabytes
 from sequela.data.folds import stratified_folds
 from sequela.data.outcomes import Score
 from sequela.data.sample import Sample
@@ -38,8 +37,11 @@ def measure(side, train, test, options):
         start = time.process_time()
         predictions = function(train, test.x, options)
         seconds = time.process_time() - start
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return {"CPU s": seconds, "RMSE": np.sqrt(test.outcome.loss(predictions).mean()), "peak MB": peak}
+    return {
+        "CPU s": seconds,
+        "RMSE": np.sqrt(test.outcome.loss(predictions).mean()),
+        "peak MB": peak_megabytes(),
+    }
 
 
 def compare(name, sample, sides, arguments):

@@ -12,9 +12,7 @@ import argparse
 import hashlib
 import json
 import os
-import resource
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -22,8 +20,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.accuracy import fit_and_predict, held_out
-from benchmarks.autogluon_peer import ONE_THREAD
 from benchmarks.cohorts import read_cohorts
+from benchmarks.resources import ONE_THREAD, peak_megabytes
 from sequela.data.folds import deal_patients
 from sequela.data.outcomes import CENSORED, COMPETING, EVENT, TimeToEvent
 from sequela.recipes.auto.options import AutoOptions
@@ -105,8 +103,7 @@ def at_size(arguments):
     for rows in (arguments.rows // 10, arguments.rows):
         sample, _ = time_sample(rows)
         _, seconds = fit_and_predict(sample, sample.x[:1], AUTO, 1)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-        print(f"{rows:,} rows: {seconds:.1f} CPU s, peak memory {peak:.0f} MB")
+        print(f"{rows:,} rows: {seconds:.1f} CPU s, peak memory {peak_megabytes():.0f} MB")
 
 
 def main():

@@ -1,0 +1,118 @@
+"""The commands, their Python functions and the calculator's API, each beside a plain baseline."""
+
+import json
+from functools import partial
+
+import joblib
+import pandas as pd
+from fastapi.testclient import TestClient
+
+import sequela
+from benchmarks.everything.bench import PLAIN_STACK, PLAIN_STACK_CELLS, Case, Side, command, python, side
+from sequela.calculator.app import create_app
+from sequela.calculator.schema import MOST_EXPLAINED, MOST_PATIENTS
+from sequela.study.spec import load_study
+
+MOST_WORKBOOK_CELLS = 200_000
+DESCRIBE = "import sys, pandas; print(pandas.read_csv(sys.argv[1]).describe(include='all'))"
+PREDICT = (
+    "import sys, joblib, pandas; model = joblib.load(sys.argv[1]); "
+    "pandas.DataFrame(model.predict_proba(pandas.read_csv(sys.argv[2]))).to_csv(sys.stdout)"
+)
+
+
+def start_up(bench):
+    yield Case("--help", side("command", command, "--help"), side("python alone", python, "-c", ""))
+    ours = side("Python", python, "-c", "from sequela import run")
+    yield Case(
+        "import", ours, side("pandas and scikit-learn", python, "-c", "import pandas, sklearn.ensemble")
+    )
+
+
+def reading(bench):
+    path = bench.csv()
+    yield Case("read CSV", side("Python", sequela.read_table, path), side("pandas", pd.read_csv, path))
+    if bench.frame.size <= MOST_WORKBOOK_CELLS:
+        path = path.with_suffix(".xlsx")
+        bench.frame.to_excel(path, index=False)
+        yield Case(
+            "read Excel", side("Python", sequela.read_table, path), side("pandas", pd.read_excel, path)
+        )
+
+
+def check(bench):
+    baseline, path = "pandas, read and describe", bench.csv()
+    in_process = side(baseline, lambda: pd.read_csv(path).describe(include="all"))
+    yield Case("check", side("Python", sequela.check, bench.study), in_process)
+    yield Case(
+        "check", side("command", command, "check", bench.study), side(baseline, python, "-c", DESCRIBE, path)
+    )
+
+
+def run(bench):
+    validation = load_study(bench.study).validation
+    fits = 1 + (validation.folds or 1) * (validation.repeats or 1)
+    baseline = Side(
+        f"{PLAIN_STACK}, {fits} fits", lambda: fits * bench.plain_stack_seconds, PLAIN_STACK_CELLS
+    )
+    yield Case("run", Side("Python", lambda: bench.run_seconds["run"]), baseline)
+    flags = "--workers", "1", "--overwrite", "--out", bench.folder / "command"
+    yield Case("run", side("command", command, "run", bench.study, *flags, most_cells=2e5), baseline)
+
+
+def report(bench):
+    fitting = Side("the run's fitting", lambda: bench.run_seconds["cross_validate"])
+    yield Case("measures", Side("Python", lambda: bench.run_seconds["assess"]), fitting)
+    feature = f"report ({(bench.results / 'report.html').stat().st_size / 1e6:.1f} MB)"
+    yield Case(feature, side("Python", sequela.report, bench.results), fitting)
+    yield Case(feature, side("command", command, "report", bench.results), fitting)
+
+
+def _post(client, patients, explain=False):
+    records = json.loads(patients.to_json(orient="records"))
+    client.post("/api/predict", json={"patients": records, "explain": explain}).raise_for_status()
+
+
+def _client(model):
+    """The calculator's application, called in this process."""
+    return TestClient(create_app(model), base_url="http://127.0.0.1")
+
+
+def predict(bench):
+    model, stack, saved = sequela.load(bench.results), bench.fitted_plain_stack, bench.folder / "stack.joblib"
+    joblib.dump(stack, saved)
+    for feature, rows in (("predict one", 1), ("predict all", None)):
+        patients, path = bench.predictors[:rows], bench.csv(rows)
+        baseline = side(PLAIN_STACK, stack.predict_proba, patients)
+        yield Case(feature, side("Python", model.predict, patients), baseline)
+        script = side(PLAIN_STACK, python, "-c", PREDICT, saved, path)
+        yield Case(feature, side("command", command, "predict", bench.results, path), script)
+    # A request may hold a megabyte.
+    for rows in (1, min(MOST_PATIENTS, len(bench.frame), 40_000 // bench.shape.columns)):
+        patients = bench.predictors[:rows]
+        baseline = side(PLAIN_STACK, stack.predict_proba, patients)
+        yield Case(f"predict {rows:,}", side("API", _post, _client(model), patients), baseline)
+
+
+def explain(bench):
+    """The baseline only predicts the mixed rows that sampled Shapley values on the same background need."""
+    model = sequela.load(bench.results)
+    mixed = 2 * len(model.outcomes[0].background) * (bench.shape.columns + 1)
+
+    def predict_mixed(rows):
+        bench.fitted_plain_stack.predict_proba(
+            bench.predictors.sample(rows * mixed, replace=True, random_state=0)
+        )
+
+    for rows, most in ((1, 5000), (MOST_EXPLAINED, 100)):
+        if bench.shape.columns > most:
+            continue
+        feature, patients = f"explain {rows}", bench.predictors[:rows]
+        baseline = side(PLAIN_STACK, predict_mixed, rows, most_cells=float("inf") if mixed < 10_000 else 0)
+        yield Case(feature, side("Python", partial(model.predict, patients, explain=True)), baseline)
+        yield Case(feature, side("API", _post, _client(model), patients, True), baseline)
+        yield Case(
+            feature,
+            side("command", command, "predict", bench.results, bench.csv(rows), "--explain"),
+            baseline,
+        )
