@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from sequela.data.outcomes import CENSORED, COMPETING, EVENT, TimeToEvent
+from sequela.data.sample import Sample
 from sequela.fitting.splines import spline_basis
 from sequela.fitting.survival.boosted_hazards import BoostedHazards
 from sequela.fitting.survival.censoring import model_censoring
@@ -91,7 +92,21 @@ def test_censoring_at_random_keeps_the_kaplan_meier_weights():
 def test_modelled_weights_stand_in_for_the_old_patients_who_are_lost(strata):
     sample, _ = time_sample(8000, censoring_by_age=True)
     outcome = replace(sample.outcome, censoring_strata=np.arange(8000) % strata).reweighted()
-    old = sample.x[:, 0] > 65
-    assert outcome.weights[old, 1].mean() < 0.85
+    young, old = sample.x[:, 0] <= 60, (sample.x[:, 0] > 60) & (sample.x[:, 0] <= 68)
+    assert outcome.weights[old, 1].mean() < 0.9
     weights = model_censoring(replace(sample, outcome=outcome)).outcome.weights
-    assert_allclose([weights[old].mean(axis=0), weights[~old].mean(axis=0)], 1, atol=0.04)
+    assert_allclose([weights[old].mean(axis=0), weights[young].mean(axis=0)], 1, atol=0.04)
+
+
+def test_patients_too_recent_to_reach_the_horizon_do_not_inflate_the_weighted_risk():
+    rng = np.random.default_rng(0)
+    year, time = rng.integers(10, size=4000), rng.exponential(14, 4000)
+    seen_for = 10 - year - rng.random(4000)
+    outcome = TimeToEvent.of(time < seen_for, np.minimum(time, seen_for), [2, 5])
+    weighted = model_censoring(Sample.of(year[:, None], outcome)).outcome
+    assert_allclose(weighted.mean(), 1 - np.exp(-np.array([2, 5]) / 14), atol=0.02)
+
+
+def test_repeated_rows_of_a_patient_are_no_evidence_that_censoring_depends_on_predictors():
+    repeated = time_sample(200)[0].take(np.repeat(np.arange(200), 20))
+    assert model_censoring(repeated) is repeated

@@ -123,3 +123,9 @@ def test_the_recommended_model_is_said_to_be_miscalibrated_if_it_is(study):
     short = outcome["assessment"]["performance"][0]["models"]["short"]["measures"]
     short["calibration_slope"] = {"value": 0.6, "lower": 0.5, "upper": 0.7}
     assert re.search(r"Its own R² is [^?]*Its predictions are too extreme", said(outcome))
+
+
+def test_a_doubt_about_the_measures_leads_the_warnings(study):
+    outcome = copy.deepcopy(study["outcomes"][2])
+    outcome["assessment"]["warnings"] = ["Follow-up depends on age."]
+    assert "Warnings Follow-up depends on age." in said(outcome)

@@ -172,6 +172,28 @@ def test_a_period_not_followed_to_the_horizon_is_not_estimable_and_left_out():
     assert any("followed for 5" in note for note in found["notes"])
 
 
+def test_one_patient_who_reaches_the_horizon_does_not_stand_for_a_whole_period():
+    outcome = time_sample(600).outcome
+    recent = np.arange(600) >= 400
+    cut = recent & (outcome.time > 3)
+    cut[400 + outcome.time[400:].argmax()] = False
+    outcome = TimeToEvent.of(np.where(cut, 0, outcome.observed), np.where(cut, 3, outcome.time), [5])
+    by = grouping("period", recent)
+    found = given(cohort_of(outcome, by=by), by.codes, prediction=np.linspace(0.1, 0.6, 600))
+    assert found["performance"][0]["rows"] == 400
+
+
+def test_centres_with_few_events_still_count_in_the_pooled_calibration():
+    rng = np.random.default_rng(0)
+    risk, by = rng.uniform(0, 0.2, 2000), grouping("centre", np.arange(2000) // 40)
+    found = given(cohort_of(Binary.of(rng.random(2000) < risk), by=by), by.codes, prediction=risk)
+    [at] = found["performance"]
+    assert sum(centre["status"] == "estimated" for centre in at["centres"]["groups"]) < 25
+    for measure in ("observed_expected", "brier"):
+        pooled = at["centres"]["pooled"][measure]["mean"]["value"]
+        assert pooled == approx(recipe(found)[measure]["value"], rel=0.1)
+
+
 def test_a_horizon_that_only_two_patients_reach_is_not_estimable():
     outcome = time_sample(300).outcome
     outcome = TimeToEvent.of(outcome.observed, outcome.time, [2, np.sort(outcome.time)[-2]])
@@ -186,11 +208,11 @@ def test_follow_up_that_depends_on_a_predictor_is_named_unless_strata_allow_for_
     lost = np.where(male, np.random.default_rng(0).exponential(3, 1000), np.inf)
     status, time = np.where(lost < outcome.time, 0, outcome.observed), np.minimum(lost, outcome.time)
 
-    def notes(outcome):
-        return given(cohort_of(replace(sample, outcome=outcome)), prediction=np.full(1000, 0.2))["notes"]
+    def warnings(outcome):
+        return given(cohort_of(replace(sample, outcome=outcome)), prediction=np.full(1000, 0.2))["warnings"]
 
-    assert "most of all on 'sex'" in notes(TimeToEvent.of(status, time, [5]))[0]
-    assert notes(TimeToEvent.of(status, time, [5], male)) == notes(outcome) == []
+    assert "most of all on 'sex'" in warnings(TimeToEvent.of(status, time, [5]))[0]
+    assert warnings(TimeToEvent.of(status, time, [5], male)) == warnings(outcome) == []
 
 
 def test_a_fold_with_short_follow_up_keeps_its_rows():

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from sequela.data.outcomes import Binary, Score
+from sequela.data.sample import Sample
 from sequela.runner.runner import Runner
 from sequela.validation.assess import assess
 from sequela.validation.describe import describe_cohort
@@ -102,3 +103,10 @@ def test_grids_hold_round_numbers_within_the_range():
     assert round_grid(0.013, 0.377, 8).tolist() == [0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35]
     assert round_grid(-1234, 2900, 5).tolist() == [-1000, 0, 1000, 2000]
     assert not len(round_grid(0.3, 0.3, 10))
+
+
+def test_many_rows_of_two_patients_give_no_median():
+    rows = np.arange(200)
+    x = np.where(rows < 20, rows, np.nan)[:, None]
+    sample = Sample.of(x, Score.of(rows.astype(float)), groups=rows // 10)
+    assert describe_cohort(cohort_of(sample))["characteristics"][0]["summaries"][0]["median"] is None

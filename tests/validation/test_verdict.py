@@ -42,3 +42,12 @@ def test_the_loss_for_time_to_event_is_the_brier_score_over_all_horizons():
     assert verdict["gains"]["regression"]["value"] == approx(
         (outcome.loss(2 * risk) - outcome.loss(risk)).mean()
     )
+
+
+def test_a_short_model_that_the_stack_beats_is_not_named():
+    # Orthogonal columns make each gain exact. The regression lies halfway, and is told apart from neither.
+    signal, noise, slip = np.linalg.qr(np.random.default_rng(0).normal(size=(1000, 3)))[0].T * 1000**0.5
+    cohort = cohort_of(Score.of(signal + noise))
+    found = given(cohort, prediction=signal, regression=signal + 0.1 * slip, short=0.85 * signal)["verdict"]
+    assert found["gains"]["short"]["lower"] > 0
+    assert (found["code"], found["use"]) == ("no gain shown", "regression")

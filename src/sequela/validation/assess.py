@@ -45,6 +45,7 @@ def assess(
         "effects": [],
         "intervals": {},
         "notes": [],
+        "warnings": [],
     }
     if refits is not None:
         found["stability"].append(fold_stability(folds, refits, thresholds_of(cohort)))
@@ -62,13 +63,13 @@ def assess(
             )
             found["effects"] = effect_curves(sample, folds, found["importance"], runner.scope("effects", 0.3))
     found["intervals"] = wording.interval_sentences(cohort, held_out, found)
-    found["notes"] += wording.model_notes(found) + [
+    found["notes"] += wording.model_notes(cohort, found) + [
         wording.not_followed_note(horizon, cohort.time_unit)
         for horizon, at in zip(predictions.horizons, horizons, strict=True)
         if len(at.seen) < np.isfinite(at.models[RECIPE].values).sum()
     ]
     if measured and (column := censoring_depends_on(cohort)):
-        found["notes"].insert(0, wording.dependent_censoring_note(column))
+        found["warnings"].append(wording.dependent_censoring_note(column))
     return found
 
 

@@ -3,14 +3,23 @@
 import numpy as np
 
 from sequela.core.arrays import Bools, Floats, Ints
+from sequela.core.privacy import FEWEST_SHOWN
 from sequela.data.outcomes import CENSORED, TimeToEvent
+
+MOST_LOST_FOR_EACH = 4
 
 
 def followed(outcome: TimeToEvent) -> Bools:
-    """The rows of strata in which someone is followed to the horizon, or no one is censored before it."""
-    strata = outcome.censoring_strata
-    reached = np.bincount(strata, outcome.time >= outcome.horizons[-1]) > 0
-    return (reached | (np.bincount(strata, outcome.observed == CENSORED) == 0))[strata]
+    """The rows of strata in which enough reach the horizon to stand for those censored before it.
+
+    One or two who stood for a whole centre would decide a measure, and its interval would not show that.
+    """
+    strata, reaches = outcome.censoring_strata, outcome.time >= outcome.horizons[-1]
+    reached, lost = (
+        np.bincount(strata, reaches),
+        np.bincount(strata, ~reaches & (outcome.observed == CENSORED)),
+    )
+    return ((reached >= FEWEST_SHOWN) | (lost <= MOST_LOST_FOR_EACH * reached))[strata]
 
 
 class CensoringInfluence:

@@ -43,7 +43,7 @@ def describe_cohort(cohort: Cohort) -> CohortFacts:
     return {
         "flow": _flow(cohort),
         "groups": groups,
-        "outcome": None if outcome.kind == "binary" else _summary(values),
+        "outcome": None if outcome.kind == "binary" else _summary(values, sample, np.isfinite(values)),
         "incidence": _incidence(cohort),
         "characteristics": [lines for lines, _ in table],
         "missing": _missing(sample, [blanks for _, blanks in table]),
@@ -93,15 +93,16 @@ def _characteristic(sample: Sample, column: int, parts: list[Bools]) -> tuple[Ch
     return {
         "column": sample.columns[column].name,
         "unit": sample.columns[column].unit,
-        "summaries": [_summary(values[part & ~blank]) for _, part in shown] if levels is None else [],
+        "summaries": [_summary(values, sample, part & ~blank) for _, part in shown] if levels is None else [],
         "levels": [{"label": label, "cells": shares(line)} for line, label in enumerate(labels)],
         "blank": shares(-1),
     }, overall[-1]
 
 
-def _summary(values: Floats) -> Summary:
+def _summary(column: Floats, sample: Sample, rows: Bools) -> Summary:
     """Rounded to the third digit of the standard deviation."""
-    if len(values) < 2 * FEWEST_SHOWN:
+    values = column[rows]
+    if np.count_nonzero(np.bincount(sample.groups[rows])) < 2 * FEWEST_SHOWN:
         return {"mean": None, "sd": None, "lower_quartile": None, "median": None, "upper_quartile": None}
     spread = values.std(ddof=1)
     decimals = 2 - math.floor(math.log10(spread)) if np.ptp(values) else 6

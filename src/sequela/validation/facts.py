@@ -50,7 +50,7 @@ class Share(TypedDict):
 
 
 class Summary(TypedDict):
-    """Of a number's known values, rounded. All None where fewer than 10 are known."""
+    """Of a number's known values, rounded. All None where it is known for fewer than 10 patients."""
 
     mean: float | None
     sd: float | None
@@ -234,7 +234,7 @@ class GroupPerformance(TypedDict):
 
 
 class Pooled(TypedDict):
-    """A random-effects summary over the centres in which the measure was estimated."""
+    """A random-effects summary over centres. For errors and mean calibration, also those with few events."""
 
     centres: int
     mean: Estimate
@@ -378,3 +378,5 @@ class Assessment(TypedDict):
     """What the intervals of each part that is present cover, in a sentence or two."""
     notes: list[str]
     """Sentences for the report: caps that applied, groups left out, how a published score was read."""
+    warnings: list[str]
+    """Sentences for the verdict: reasons to doubt the measures themselves."""

@@ -1,6 +1,7 @@
 """The recipe's performance in each centre, period or subgroup."""
 
 import numpy as np
+from scipy.special import logit
 
 from sequela.core.arrays import Bools
 from sequela.core.privacy import FEWEST_SHOWN
@@ -8,7 +9,7 @@ from sequela.data.cohort import Grouping
 from sequela.validation.calibration import smooth_calibration
 from sequela.validation.disclosure import SMALL, Bounds, breakdown, is_small, totals
 from sequela.validation.discrimination import auc
-from sequela.validation.estimates import Statistics, intervals
+from sequela.validation.estimates import Statistic, Statistics, intervals
 from sequela.validation.facts import Breakdown, Count, GroupPerformance
 from sequela.validation.measures import calibration_measures, error_measures, ranking_measures
 from sequela.validation.observations import Observations
@@ -23,8 +24,8 @@ def centres(
 ) -> Breakdown:
     """`everyone` still holds the centres that were not followed to the horizon."""
     groups, found = _by_group(everyone, recipe, by, horizon, with_curves=False)
-    measured = [statistics for statistics in found if statistics]
-    pooled = {key: pool(key, [centre[key] for centre in measured]) for key in next(iter(measured), {})}
+    keys = next((group["measures"] for group in groups if group["measures"]), {})
+    pooled = {key: pool(key, [centre[key] for centre in found if key in centre]) for key in keys}
     return {"column": by.name, "groups": groups, "pooled": {key: p for key, p in pooled.items() if p}}
 
 
@@ -51,7 +52,8 @@ def _by_group(
         status = "too few patients" if code in small else group.status
         statistics = _measure(group, recipe) if status == "estimated" else {}
         smooth = with_curves and statistics and smooth_calibration(group, recipe.values[group.entries])
-        found.append(statistics)
+        is_sparse = status in ("no events", "too few events", "too few without the event")
+        found.append(_for_pooling_alone(group, recipe) if is_sparse else statistics)
         groups.append(
             {
                 "label": labels[code],
@@ -88,3 +90,23 @@ def _measure(group: Observations, recipe: ModelPredictions) -> Statistics:
     found: Statistics = {"auc": auc(group, predicted)} if group.outcome.is_risk else {}
     found |= {key: error for key, error in error_measures(group, predicted).items() if key in REPORTED}
     return found | calibration_measures(group, predicted)
+
+
+def _for_pooling_alone(group: Observations, recipe: ModelPredictions) -> Statistics:
+    """Of a centre with too few on one side to be shown. To leave it out would select centres by outcome.
+
+    Half a patient is added to each side, and the variance is binomial, midway between observed and expected.
+    """
+    if recipe.ranking_only:
+        return {}
+    predicted, patients = recipe.values[group.entries], group.count_patients(group.weights > 0)
+    risk, expected = (patients * np.array([group.mean(group.y).value, predicted.mean()]) + 0.5) / (
+        patients + 1
+    )
+    midway = (risk + expected) / 2
+    error = np.array([(patients * midway * (1 - midway)) ** -0.5])
+    return {
+        "brier": group.mean((group.y - predicted) ** 2),
+        "observed_expected": Statistic(risk / expected, error * (1 - midway) * risk / expected, patients),
+        "calibration_in_the_large": Statistic(float(logit(risk) - logit(expected)), error, patients),
+    }

@@ -25,7 +25,7 @@ def risk_groups(seen: Observations, predicted: Floats) -> list[RiskGroup]:
     grid = np.union1d(round_grid(0, horizon, 50), [horizon])
     found: list[RiskGroup] = []
     for label, group in zip(LABELS[len(groups)], groups, strict=True):
-        reached = grid[grid <= time[group].max()]
+        reached = grid[grid <= np.sort(time[group])[-FEWEST_SHOWN]]
         found.append(
             {
                 "label": label,

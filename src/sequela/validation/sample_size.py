@@ -37,10 +37,10 @@ def sample_size(cohort: Cohort) -> SampleSize:
     """For this cohort's candidate parameters. The anticipated R² is fixed, never taken from a fit."""
     sample, outcome = cohort.sample, cohort.sample.outcome
     parameters, patients = candidate_parameters(sample), len(np.unique(sample.groups))
-    events = int(np.count_nonzero(outcome.observed == EVENT))
+    events = len(np.unique(sample.groups[outcome.observed == EVENT]))
     r_squared, criteria = _criteria(sample, max(parameters, 1))
     needed = max((criterion["patients"] for criterion in criteria), default=None)
-    has_ratio = outcome.is_risk and parameters and not is_small(events) and not is_small(len(sample) - events)
+    has_ratio = outcome.is_risk and parameters and not is_small(events) and not is_small(patients - events)
     return {
         "parameters": parameters,
         "patients": patients,

@@ -90,7 +90,7 @@ def _model_to_use(losses: _Losses, is_recipe_best: bool) -> Usable | None:
     if not any(losses.beats(name, MEAN) for name in (RECIPE, REGRESSION, SHORT)):
         return None
     best: Usable = "prediction" if is_recipe_best else "regression"
-    if not losses.has(SHORT) or losses.beats(best, SHORT):
+    if not losses.has(SHORT) or losses.beats(best, SHORT) or losses.beats(RECIPE, SHORT):
         return best
     short_gain, best_gain = (losses.gain(name, MEAN)["value"] or 0.0 for name in (SHORT, best))
     return "short" if short_gain >= SHORT_MODEL_KEEPS * best_gain else best

@@ -2,7 +2,7 @@
 
 from sequela.data.cohort import Cohort
 from sequela.validation.facts import Assessment, Topic
-from sequela.validation.held_out import PUBLISHED, RECIPE, HeldOut
+from sequela.validation.held_out import CLINICAL, PUBLISHED, RECIPE, HeldOut
 
 CROSS_VALIDATED = (
     "Each 95% interval is for the saved model's performance in new patients like these. It allows for the "
@@ -19,12 +19,12 @@ SAME_CENTRES = "It is for these centres or periods together; a new one may diffe
 CENSORING = "It allows for estimating the censoring, which is assumed unrelated to risk within each stratum."
 DIFFERENCES = "Differences are paired on the same held-out patients, and not adjusted for their number."
 CENTRES = (
-    "A centre's interval covers chance in its own patients. The pooled interval is for the average centre, "
-    "and the prediction interval for the true performance in a new one."
+    "A centre's interval covers chance in its own patients, and is too narrow if they are few. The pooled "
+    "interval is for the average centre, and the prediction interval for the true performance in a new one."
 )
 SUBGROUPS = (
-    "A subgroup's interval covers chance in its own patients. Among many subgroups, some will differ by "
-    "chance alone."
+    "A subgroup's interval covers chance in its own patients, and is too narrow if they are few. Among many "
+    "subgroups, some will differ by chance alone."
 )
 STABILITY = (
     "Bands hold the middle 95% of the refits' predictions. The folds share most of their training rows, so "
@@ -52,8 +52,10 @@ def interval_sentences(cohort: Cohort, held_out: HeldOut, found: Assessment) -> 
     return {topic: sentence for topic, (is_present, sentence) in topics.items() if is_present}
 
 
-def model_notes(found: Assessment) -> list[str]:
+def model_notes(cohort: Cohort, found: Assessment) -> list[str]:
     notes = []
+    if CLINICAL in found["titles"] and cohort.clinical_model:
+        notes.append(f"The clinical model is a penalised regression on: {', '.join(cohort.clinical_model)}.")
     for performance in found["performance"][-1:]:
         for name, model in performance["models"].items():
             title = found["titles"][name]
@@ -75,8 +77,8 @@ def model_notes(found: Assessment) -> list[str]:
 
 def not_followed_note(horizon: float | None, unit: str | None) -> str:
     return (
-        f"Centres or censoring strata in which no one was followed for {horizon:g} {unit or 'units of time'} "
-        "are left out of the measures at that horizon."
+        f"Where too few in a centre or stratum were followed for {horizon:g} {unit or 'units of time'}, "
+        "all its patients are left out of the measures at that horizon."
     )
 
 
@@ -84,5 +86,5 @@ def dependent_censoring_note(column: str) -> str:
     return (
         f"The length of follow-up depends on the predictors, most of all on '{column}'. If risk does too, "
         "the observed risks and all measures are biased, and can favour the wrong model. Name that column "
-        "under censoring_by, or choose a horizon that nearly everyone could reach."
+        "under censoring_by, validate by it, or choose a horizon that nearly everyone could reach."
     )

@@ -13,7 +13,7 @@ from sequela.data.sample import Sample
 from sequela.fitting.learner import Learner
 from sequela.fitting.preparation import keep
 from sequela.fitting.splines import spline_basis
-from sequela.fitting.survival.censoring import model_censoring
+from sequela.fitting.survival.censoring import MODELLED_CENSORING, model_censoring
 from sequela.fitting.survival.weighted import CensoringWeighted
 from sequela.model.forms.form import WeightedSum, chain
 from sequela.recipes.auto.options import AutoOptions
@@ -43,6 +43,7 @@ def fit(
 
     Given `candidates`, they replace the portfolio; for time to event they are yes/no learners.
     """
+    given_rows = sample
     if sample.outcome.kind == "time":
         sample = model_censoring(sample)
         candidates = candidates and [CensoringWeighted(learner) for learner in candidates]
@@ -54,7 +55,10 @@ def fit(
         stack = _blend_of_few(sample, options.effort, candidates, runner, most, forced)
     assert stack.held_out is not None
     correction = recalibration(stack.held_out, sample)
-    return replace(stack, form=chain(stack.form, correction), held_out=correction(stack.held_out))
+    notes = stack.notes if sample is given_rows else (*stack.notes, MODELLED_CENSORING)
+    return replace(
+        stack, form=chain(stack.form, correction), held_out=correction(stack.held_out), notes=notes
+    )
 
 
 def _blend_of_few(

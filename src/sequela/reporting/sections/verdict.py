@@ -104,7 +104,7 @@ def _choice(view: View) -> Answer:
 
 
 def warnings_of(view: View) -> list[str]:
-    found = list(view.outcome["warnings"])
+    found = [*view.assessment["warnings"], *view.outcome["warnings"]]
     for at in view.assessment["performance"]:
         if at["status"] != "estimated" and view.main["models"]:
             found.append(findings.not_estimated(view, at))
