@@ -114,7 +114,7 @@ def test_a_small_held_out_part_is_not_hidden_by_a_large_cohort(study):
     outcome["design"] = {"method": "test share", "folds": 1, "repeats": 1, "test_share": 0.1}
     outcome["assessment"]["performance"][0].update(rows=60, events=14)
     text = said(outcome)
-    assert "It was tested on 60 of the 600 rows." in text
+    assert "The figures rest on 60 of the 600 rows." in text
     assert "The held-out part was small. Of 60 rows, 14 had the event." in text
 
 

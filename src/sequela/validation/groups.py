@@ -1,7 +1,7 @@
 """The recipe's performance in each centre, period or subgroup."""
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from sequela.core.arrays import Bools
 from sequela.core.privacy import FEWEST_SHOWN
@@ -103,7 +103,7 @@ def _for_pooling_alone(group: Observations, recipe: ModelPredictions) -> Statist
     risk, expected = (patients * np.array([group.mean(group.y).value, predicted.mean()]) + 0.5) / (
         patients + 1
     )
-    midway = (risk + expected) / 2
+    midway = expit((logit(risk) + logit(expected)) / 2)
     error = np.array([(patients * midway * (1 - midway)) ** -0.5])
     return {
         "brier": group.mean((group.y - predicted) ** 2),

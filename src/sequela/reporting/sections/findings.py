@@ -31,7 +31,7 @@ def not_estimated(view: View, at: Performance) -> str:
 def _in_plain_words(view: View) -> Iterator[str]:
     at, measures = view.main, view.measures
     if at["rows"] != (rows := view.outcome["cohort"]["flow"]["rows"]):
-        yield f"It was tested{view.by(at['horizon'])} on {count_text(at['rows'])} of the {rows:,} rows."
+        yield f"The figures{view.by(at['horizon'])} rest on {count_text(at['rows'])} of the {rows:,} rows."
     if view.is_risk and is_estimated(measures, "auc"):
         alike = f" with the same '{view.ranked_within}'" if view.ranked_within else ""
         yield (
