@@ -11,7 +11,7 @@ from sequela.data.outcomes import TimeToEvent
 from sequela.data.sample import Sample
 from sequela.fitting.learner import Learner
 from sequela.fitting.survival.causes import follow_up
-from sequela.fitting.survival.censoring import model_censoring
+from sequela.fitting.survival.censoring import MODELLED_CENSORING, model_censoring
 from sequela.model.forms.linear import logistic
 from sequela.recipes.details import PrunedStackDetails
 from sequela.recipes.pruned_stack.account import own_importance, ranked_predictors, removal_steps
@@ -36,12 +36,14 @@ def fit(
     if not isinstance(sample.outcome, TimeToEvent):
         return _fit_yes_or_no(sample, learners, options, runner)
     # Patients censored before the horizon teach nothing themselves: the others' weights stand for them.
-    known = np.flatnonzero(sample.weights)
-    by_horizon = replace(sample, outcome=follow_up(model_censoring(sample)).by_horizon(-1)).take(known)
+    weighted = model_censoring(sample)
+    known = np.flatnonzero(weighted.weights)
+    by_horizon = replace(sample, outcome=follow_up(weighted).by_horizon(-1)).take(known)
     stack = _fit_yes_or_no(by_horizon, learners, options, runner)
     held_out = stack.form.predict(sample.x)
     held_out[known] = stack.held_out
-    return replace(stack, held_out=held_out)
+    notes = stack.notes if weighted is sample else (*stack.notes, MODELLED_CENSORING)
+    return replace(stack, held_out=held_out, notes=notes)
 
 
 def _fit_yes_or_no(
