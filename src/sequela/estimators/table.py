@@ -93,7 +93,7 @@ class YesOrNo(ClassifierMixin, TableEstimator):
             raise InputError(f"Only binary classification is supported. y has {len(self.classes_)} classes.")
         if len(self.classes_) < 2:
             raise InputError("y has one class. A classifier needs patients with and without the event.")
-        return Binary.of(event)
+        return Binary.of(event.astype(float))
 
     def predict_proba(self, X: Any) -> Floats:
         risk = self._predictions(X)

@@ -64,13 +64,12 @@ def run(
             inputs = tuple(Path(path) for path in (study, spec.data) if isinstance(path, str | Path))
             key = folder_key("development", origin)
             folder = held.enter_context(open_folder(Path(out), key, overwrite=overwrite, inputs=inputs))
+        checkpoints = folder.checkpoints(VERSION) if folder else None
         for cohort in read.cohorts:
             print(*map(harmless, echo(cohort)), "", sep="\n", file=sys.stderr)
         with (
             show_progress("Fitting", expected_seconds(spec, read.cohorts, workers)) as progress,
-            open_runner(
-                spec.seed, workers, scheduler, folder and folder.checkpoints(VERSION), progress
-            ) as runner,
+            open_runner(spec.seed, workers, scheduler, checkpoints, progress) as runner,
         ):
             finished = [
                 _run_outcome(cohort, spec, splits[cohort.name], runner.scope(cohort.name, 1 / len(splits)))
