@@ -50,6 +50,12 @@ def test_a_truncated_or_altered_file_is_refused_or_else_predicts_the_same(finish
         assert_frame_equal(model.predict(NEW), sequela.predict(finished_run / "short.sequela", NEW))
 
 
+def forget_derived(form):
+    """What a form has cached from its arrays would hide an edit to them, or outlive it."""
+    for name in vars(form).keys() - {field.name for field in dataclasses.fields(form)}:
+        del vars(form)[name]
+
+
 def test_an_index_out_of_bounds_in_any_form_is_refused_or_harmless(every_form):
     """A kernel that trusted one of these would crash the test run."""
     refused = 0
@@ -61,11 +67,13 @@ def test_an_index_out_of_bounds_in_any_form_is_refused_or_harmless(every_form):
                     good = array.copy()
                     for extreme in (np.iinfo(array.dtype).max, np.iinfo(array.dtype).min):
                         array.flat[0] = extreme
+                        forget_derived(form)
                         try:
                             outcome.verify()
                         except ValueError:
                             refused += 1
                         array[...] = good
+                        forget_derived(form)
         outcome.verify()
     assert refused > 20
 

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from sequela.core.archive import stored
 from sequela.core.arrays import Floats, Ints
-from sequela.core.compiled import bare_kernel
+from sequela.core.compiled import bare_kernel, inlined
 from sequela.model.forms.form import require, within
 
 Binned: TypeAlias = NDArray[np.uint16]
 BLANK_BIN = 0
 MOST_BINS = 1 << 16
+ROWS_AT_ONCE = 32
 
 
 @stored
@@ -52,18 +53,30 @@ class Bins:
 
 @bare_kernel
 def _find_bins(x: Floats, columns: Ints, codes: Ints, cut_counts: Ints, cuts: Floats, binned: Binned) -> None:
-    for row in range(len(x)):
-        first = 0
+    for start in range(0, len(x), ROWS_AT_ONCE):
+        rows, found, first = x[start : start + ROWS_AT_ONCE], binned[start : start + ROWS_AT_ONCE], 0
         for k in range(len(columns)):
-            value = x[row, columns[k]]
+            values, bins = rows[:, columns[k]], found[:, k]
             if codes[k]:
-                binned[row, k] = int(value) + 1 if 0 <= value < codes[k] else BLANK_BIN
+                for row in range(len(rows)):
+                    bins[row] = int(values[row]) + 1 if 0 <= values[row] < codes[k] else BLANK_BIN
             else:
-                # Bisection by arithmetic, since a branch here would be guessed wrong half the time.
-                below, span = first, cut_counts[k]
-                while span:
-                    half = (span + 1) >> 1
-                    below += half * (cuts[np.uint64(below + half - 1)] < value)
-                    span >>= 1
-                binned[row, k] = BLANK_BIN if np.isnan(value) else below - first + 1
+                _bisect(values, cuts[first : first + cut_counts[k]], bins)
             first += cut_counts[k]
+
+
+@inlined
+def _bisect(values: Floats, cuts: Floats, bins: Binned) -> None:
+    """By arithmetic, since a branch would be guessed wrong half the time, and for all values in step."""
+    for row in range(len(values)):
+        bins[row] = 0
+    span = len(cuts)
+    while span:
+        half = (span + 1) >> 1
+        for row in range(len(values)):
+            # The sign bit, because the compiler turns a comparison into a branch. Adding 0 makes −0 positive.
+            gap = np.float64(cuts[np.uint64(bins[row] + half - 1)] - values[row] + 0.0)
+            bins[row] += half & (gap.view(np.int64) >> 63)
+        span >>= 1
+    for row in range(len(values)):
+        bins[row] = BLANK_BIN if np.isnan(values[row]) else bins[row] + 1
