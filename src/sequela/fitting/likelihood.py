@@ -57,7 +57,7 @@ class Likelihood:
 
 def centred_gram(x: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """The weighted cross-products of columns about their weighted means, and those means."""
-    means = weights @ x / weights.sum()
+    means = weights.dot(x) / weights.sum()
     gram = np.zeros((x.shape[1], x.shape[1]))
     for start in range(0, len(x), BLOCK_ROWS):
         block = x[start : start + BLOCK_ROWS] - means

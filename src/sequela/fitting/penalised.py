@@ -134,10 +134,12 @@ class _Newton:
 
     def _step(self, l1: float, l2: float) -> tuple[Floats, float]:
         slopes = self.likelihood.derivatives(self.scores)[0]
-        moments = slopes @ self.x - slopes.sum() * self.means + self.gram @ self.coefficients
+        # `@` holds the GIL whenever its result is short, and SciPy's factorising always does.
+        moments = slopes.dot(self.x) - slopes.sum() * self.means + self.gram.dot(self.coefficients)
         if l1:
             goal = elastic_net_path(self.gram, moments, np.array([l1]), np.array([l2]), self.coefficients)[0]
         else:
-            goal = scipy.linalg.lapack.dposv(self.gram + l2 * np.eye(len(moments)), moments)[1]
+            root = np.linalg.cholesky(self.gram + l2 * np.eye(len(moments)))
+            goal = scipy.linalg.lapack.dpotrs(root.T, moments)[0]
         step = goal - self.coefficients
         return step, slopes.sum() / self.total - self.means @ step

@@ -1,9 +1,11 @@
 """Smooth curves of each number, to add to the linear basis."""
 
+import math
+
 import numpy as np
 import scipy.linalg
 
-from sequela.core.arrays import Floats
+from sequela.core.arrays import Floats, Ints
 from sequela.data.sample import Sample
 from sequela.fitting.bases import CURVE, NUMBER, Basis, evenly_spaced, linear_basis
 from sequela.fitting.rounding import inner_quantiles
@@ -13,6 +15,8 @@ from sequela.model.forms.linear import Linear
 
 MOST_CURVES = 300
 ROWS_FOR_KNOTS = 20_000
+# One matrix of slopes for all the numbers would be nearly all zeros, and take most of the time.
+KNOTS_IN_A_PART = 80
 TAILS = np.array([0.003, 0.02])
 
 
@@ -35,13 +39,17 @@ def spline_basis(sample: Sample) -> Basis:
     knots = {j: at for j, at in knots.items() if len(at) > 2}
     if not knots:
         return linear
-    hinges = Terms.of([[(j, ABOVE, knot)] for j, at in knots.items() for knot in at])
-    blocks = [_cosines(x[:, j], at, min(waves, len(at) - 1)) for j, at in knots.items()]
-    slopes = scipy.linalg.block_diag(*blocks)
-    curves = chain(hinges, Linear(slopes, -hinges(x).mean(axis=0) @ slopes))
-    widths = [block.shape[1] for block in blocks]
+    blocks = {j: _cosines(x[:, j], at, min(waves, len(at) - 1)) for j, at in knots.items()}
+
+    def curves(columns: Ints) -> Chain:
+        hinges = Terms.of([[(j, ABOVE, knot)] for j in columns for knot in knots[j]])
+        slopes = scipy.linalg.block_diag(*(blocks[j] for j in columns))
+        return chain(hinges, Linear(slopes, -hinges(x).mean(axis=0) @ slopes))
+
+    parts = np.array_split(list(knots), math.ceil(sum(map(len, knots.values())) / KNOTS_IN_A_PART))
+    widths = [block.shape[1] for block in blocks.values()]
     return Basis(
-        chain(linear.form, Join((Chain(()), curves))),
+        chain(linear.form, Join((Chain(()), *map(curves, parts)))),
         np.concatenate([linear.sources, np.repeat(linear.sources[list(knots)], widths)]),
         np.concatenate([linear.roles, *(CURVE + np.arange(width) for width in widths)]),
     )

@@ -8,7 +8,6 @@ import itertools
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.linalg
 from scipy.special import softmax
 
 from sequela.core.arrays import Floats, Ints
@@ -123,28 +122,30 @@ class _Sampler:
         self.target = columns[-1]
         columns = columns[self.order] * self.scales[:, None]
         self.rotations = []
-        for start, stop in itertools.pairwise(self.starts.tolist()):
-            if stop - start > 1:
-                block = columns[start:stop]
-                rotation = np.linalg.eigh(block @ block.T)[1]
-                block[:] = rotation.T @ block
-                self.rotations.append((slice(start, stop), rotation))
+        sizes = np.diff(self.starts)
+        for size in np.unique(sizes[sizes > 1]):
+            spans = self.starts[:-1][sizes == size, None] + np.arange(size)
+            blocks = columns[spans]
+            rotations = np.linalg.eigh(blocks @ blocks.swapaxes(1, 2))[1]
+            columns[spans] = rotations.swapaxes(1, 2) @ blocks
+            self.rotations.append((spans, rotations))
         self.problem = Problem(columns, np.einsum("ij,ij->i", columns, columns), self.starts, self.variances)
 
     def run(self, sweeps: int) -> Posterior:
         """Carry the chain on, and average over these sweeps."""
         drawn = self.coefficients[self.order] / self.scales
-        for span, rotation in self.rotations:
-            drawn[span] = drawn[span] @ rotation
-        residuals = self.target - drawn @ self.problem.columns
+        for spans, rotations in self.rotations:
+            drawn[spans] = _each_times(rotations.swapaxes(1, 2), drawn[spans])
+        residuals = self.target - drawn.dot(self.problem.columns)
         state = State(drawn, residuals, np.empty_like(self.chances), *np.zeros((2, len(drawn))))
         for done in range(0, sweeps, SWEEPS_AT_ONCE):
             self._advance(state, min(SWEEPS_AT_ONCE, sweeps - done))
         means = state.coefficient_sums / sweeps
         variances = np.maximum(state.square_sums / sweeps - means**2, 0)
-        for span, rotation in self.rotations:
-            drawn[span], means[span] = rotation @ drawn[span], rotation @ means[span]
-            variances[span] = rotation**2 @ variances[span]
+        for spans, rotations in self.rotations:
+            drawn[spans] = _each_times(rotations, drawn[spans])
+            means[spans] = _each_times(rotations, means[spans])
+            variances[spans] = _each_times(rotations**2, variances[spans])
         back = np.argsort(self.order)
         self.coefficients, means = (drawn * self.scales)[back], (means * self.scales)[back]
         intercept = self.means[-1] - self.means[:-1] @ means
@@ -165,6 +166,10 @@ class _Sampler:
             self.noise = float(squares / self.rng.chisquare(self.likelihood.mass.sum()))
 
 
+def _each_times(matrices: Floats, vectors: Floats) -> Floats:
+    return (matrices @ vectors[..., None])[..., 0]
+
+
 def _normalised(logs: Floats) -> Floats:
     odds = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -100))
     return odds / odds.sum(axis=1, keepdims=True)
@@ -177,4 +182,4 @@ def _compress(x: Floats, weights: Floats) -> tuple[Floats, Floats]:
         return np.ascontiguousarray((x - means).T * np.sqrt(weights)), means
     gram, means = centred_gram(x, weights)
     gram[np.diag_indices_from(gram)] += 1e-9 * np.diag(gram) + 1e-100
-    return scipy.linalg.cholesky(gram, check_finite=False).T, means
+    return np.linalg.cholesky(gram), means
