@@ -32,7 +32,7 @@ class Column:
     bands: tuple[float, ...] = ()
     number_style: Literal["1,234.5", "1234,5", "1.234,5"] | None = None
     date_order: Literal["dmy", "mdy"] | None = None
-    """How the training file spelt numbers and dates, which settles a new file that is too short to show it."""
+    """How the training file spelt numbers and dates, for a new file that is too short to show it."""
 
     usual: tuple[float, float] | None = None
     """Rounded inner quantiles of the training rows: a model holds no patient's extreme value."""

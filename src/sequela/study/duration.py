@@ -83,4 +83,4 @@ def _pruned_stack_seconds(options: PrunedStackOptions, columns: int, rows: float
     tries = options.settings**0.7 * (
         folds if options.search == "exhaustive" else min(folds, 2 + 0.35 * folds)
     )
-    return 0.3 + 7e-4 * tries * (100 + rows) ** 0.95 * (columns / 30) ** 0.6
+    return 0.3 + 1.5e-3 * tries * (100 + rows) ** 0.8 * (columns / 30) ** 0.6

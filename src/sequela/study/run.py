@@ -16,6 +16,7 @@ from sequela.model.model import Model
 from sequela.model.outcome_model import OutcomeModel
 from sequela.recipes.deliver import deliver
 from sequela.recipes.develop import CLINICAL, Developed, Procedure
+from sequela.recipes.recipe import SimpleModel, Stack
 from sequela.reporting.facts import Design, OutcomeResults, Provenance, StackFacts
 from sequela.runner.display import show_progress
 from sequela.runner.runner import Runner, open_runner
@@ -90,10 +91,8 @@ def _run_outcome(cohort: Cohort, study: Study, splits: list[Split], runner: Runn
     procedure = Procedure(study.recipe, study.recipe_options, study.always_keep)
     validated = cross_validate(cohort, procedure, splits, runner.scope("fits", 0.92), study.bootstrap)
     final = validated.final
-    fitted = {
-        RECIPE: final.stack,
-        **{name: model for name, model in final.simple.items() if name != CLINICAL},
-    }
+    fitted: dict[str, Stack | SimpleModel] = {RECIPE: final.stack, **final.simple}
+    fitted.pop(CLINICAL, None)
     models = {
         name: deliver(
             cohort, final, model, runner, validated.held_out.for_every_row(name, len(cohort.sample))
