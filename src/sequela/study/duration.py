@@ -41,7 +41,7 @@ def _outcome_seconds(study: Study, cohort: Cohort) -> float:
         return _pruned_stack_seconds(options, _encoded_columns(sample), rows)
 
     splits, training_share = _outer_fits(study.validation, cohort)
-    measures = 0.8 + 2.5e-4 * len(sample) + 1.5e-3 * len(sample.columns)
+    measures = 0.8 + 2e-4 * len(sample) + 1e-3 * len(sample.columns)
     # A bootstrap sample holds 63% of the patients, with counts.
     return fit(1) + splits * fit(training_share) + study.bootstrap * fit(0.63) + measures
 
@@ -62,10 +62,15 @@ def _encoded_columns(sample: Sample) -> int:
     return int(np.clip(sample.codes - 1, 1, max(len(sample) // 5, 1)).sum())
 
 
+def _tapered(rows: float, knee: int, share: float) -> float:
+    return min(rows, knee) + share * max(rows - knee, 0)
+
+
 def _auto_seconds(options: AutoOptions, sample: Sample, rows: float) -> float:
     curves = min(np.count_nonzero(sample.codes == 0) * min(1.3 * rows**0.25, 12), 300)
     width = _encoded_columns(sample) + curves
-    seconds = 0.25 + 1.2e-3 * width + 3.2e-6 * rows * (60 + min(width, 400))
+    # In a very large cohort the smooth models take a sample, and only boosting goes on growing.
+    seconds = 0.25 + 1e-3 * width + 2.9e-6 * _tapered(rows, 100_000, 0.5) * (60 + min(width, 400))
     choosing = 1.3 if options.max_predictors else 1
     return seconds * EFFORTS[options.effort] * KINDS[sample.outcome.kind] * choosing
 
@@ -74,7 +79,7 @@ def _stacknet_seconds(options: StackNetOptions, columns: int, rows: float) -> fl
     selection = 0.2 + 4e-7 * min(columns, 100) ** 2 * min(rows, 1000) + 3e-4 * columns
     tries = options.settings * options.folds * options.repeats
     # In a large cohort, racing and the caps on rows make each further row cheaper.
-    return selection + 6e-5 * tries * (min(rows, 3000) + 0.3 * max(rows - 3000, 0))
+    return selection + 6e-5 * tries * _tapered(rows, 3000, 0.3)
 
 
 def _pruned_stack_seconds(options: PrunedStackOptions, columns: int, rows: float) -> float:
