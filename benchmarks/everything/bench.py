@@ -26,7 +26,7 @@ from sequela.study.spec import load_study, study_toml
 from tests.samples import sample_from_frame
 
 PLAIN_STACK = "a scikit-learn stack"
-PLAIN_STACK_CELLS = 1_500_000
+PLAIN_STACK_CELLS = 1_000_000
 PLAIN_STACK_PREDICTS_FROM = 3000
 
 
@@ -44,6 +44,9 @@ class Case:
     ours: Side
     """Its name is the interface."""
     peer: Side
+
+
+NO_PEER = Side("", float, 0)
 
 
 def side(name, action, *arguments, most_cells=math.inf):
@@ -143,7 +146,10 @@ class Bench:
 
     @cached_property
     def fitted_plain_stack(self):
+        """None for a table so wide that fitting it would take minutes."""
         rows = slice(PLAIN_STACK_PREDICTS_FROM)
+        if self.predictors[rows].size > PLAIN_STACK_CELLS:
+            return None
         return plain_stack().fit(self.predictors[rows], self.frame.relapse[rows])
 
     @cached_property

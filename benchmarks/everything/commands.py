@@ -1,6 +1,7 @@
 """The commands, their Python functions and the calculator's API, each beside a plain baseline."""
 
 import json
+import math
 from functools import partial
 
 import joblib
@@ -8,12 +9,22 @@ import pandas as pd
 from fastapi.testclient import TestClient
 
 import sequela
-from benchmarks.everything.bench import PLAIN_STACK, PLAIN_STACK_CELLS, Case, Side, command, python, side
+from benchmarks.everything.bench import (
+    NO_PEER,
+    PLAIN_STACK,
+    PLAIN_STACK_CELLS,
+    Case,
+    Side,
+    command,
+    python,
+    side,
+)
 from sequela.calculator.app import create_app
 from sequela.calculator.schema import MOST_EXPLAINED, MOST_PATIENTS
 from sequela.study.spec import load_study
 
-MOST_WORKBOOK_CELLS = 200_000
+MOST_WORKBOOK_CELLS, MOST_REQUEST_CELLS = 200_000, 40_000
+MANY_ROWS, MANY_CELLS = 100_000, 5_000_000
 DESCRIBE = "import sys, pandas; print(pandas.read_csv(sys.argv[1]).describe(include='all'))"
 PREDICT = (
     "import sys, joblib, pandas; model = joblib.load(sys.argv[1]); "
@@ -78,20 +89,30 @@ def _client(model):
     return TestClient(create_app(model), base_url="http://127.0.0.1")
 
 
+def _beside(bench, action, *arguments):
+    return side(PLAIN_STACK, action, *arguments, most_cells=math.inf if bench.fitted_plain_stack else 0)
+
+
+def _plain_prediction(bench, patients):
+    return _beside(bench, lambda: bench.fitted_plain_stack.predict_proba(patients))
+
+
 def predict(bench):
-    model, stack, saved = sequela.load(bench.results), bench.fitted_plain_stack, bench.folder / "stack.joblib"
-    joblib.dump(stack, saved)
+    model, saved = sequela.load(bench.results), bench.folder / "stack.joblib"
+    joblib.dump(bench.fitted_plain_stack, saved)
     for feature, rows in (("predict one", 1), ("predict all", None)):
         patients, path = bench.predictors[:rows], bench.csv(rows)
-        baseline = side(PLAIN_STACK, stack.predict_proba, patients)
-        yield Case(feature, side("Python", model.predict, patients), baseline)
-        script = side(PLAIN_STACK, python, "-c", PREDICT, saved, path)
+        yield Case(feature, side("Python", model.predict, patients), _plain_prediction(bench, patients))
+        script = _beside(bench, python, "-c", PREDICT, saved, path)
         yield Case(feature, side("command", command, "predict", bench.results, path), script)
-    # A request may hold a megabyte.
-    for rows in (1, min(MOST_PATIENTS, len(bench.frame), 40_000 // bench.shape.columns)):
+    for rows in (1, min(MOST_PATIENTS, bench.shape.rows, MOST_REQUEST_CELLS // bench.shape.columns)):
         patients = bench.predictors[:rows]
-        baseline = side(PLAIN_STACK, stack.predict_proba, patients)
-        yield Case(f"predict {rows:,}", side("API", _post, _client(model), patients), baseline)
+        ours = side("API", _post, _client(model), patients)
+        yield Case(f"predict {rows:,}", ours, _plain_prediction(bench, patients))
+    many = bench.predictors.sample(
+        min(MANY_ROWS, MANY_CELLS // bench.shape.columns), replace=True, random_state=0
+    )
+    yield Case(f"predict {len(many):,}", side("Python", model.predict, many), _plain_prediction(bench, many))
 
 
 def explain(bench):
@@ -100,19 +121,13 @@ def explain(bench):
     mixed = 2 * len(model.outcomes[0].background) * (bench.shape.columns + 1)
 
     def predict_mixed(rows):
-        bench.fitted_plain_stack.predict_proba(
-            bench.predictors.sample(rows * mixed, replace=True, random_state=0)
-        )
+        bench.fitted_plain_stack.predict_proba(bench.predictors.sample(rows * mixed, replace=True))
 
-    for rows, most in ((1, 5000), (MOST_EXPLAINED, 100)):
-        if bench.shape.columns > most:
-            continue
+    for rows in (1, MOST_EXPLAINED) if bench.fitted_plain_stack else (1,):
         feature, patients = f"explain {rows}", bench.predictors[:rows]
-        baseline = side(PLAIN_STACK, predict_mixed, rows, most_cells=float("inf") if mixed < 10_000 else 0)
+        baseline = _beside(bench, predict_mixed, rows)
         yield Case(feature, side("Python", partial(model.predict, patients, explain=True)), baseline)
-        yield Case(feature, side("API", _post, _client(model), patients, True), baseline)
-        yield Case(
-            feature,
-            side("command", command, "predict", bench.results, bench.csv(rows), "--explain"),
-            baseline,
-        )
+        if bench.fitted_plain_stack:
+            yield Case(feature, side("API", _post, _client(model), patients, True), baseline)
+            ours = side("command", command, "predict", bench.results, bench.csv(rows), "--explain")
+            yield Case(feature, ours, NO_PEER)

@@ -10,7 +10,7 @@ from xgboost import XGBClassifier
 import sequela
 from benchmarks import stacknet_peer
 from benchmarks.classifiers import CLASSIFIERS, binary_sample, capped, make_learner
-from benchmarks.everything.bench import PLAIN_STACK, PLAIN_STACK_CELLS, Case, Side, side
+from benchmarks.everything.bench import NO_PEER, PLAIN_STACK, PLAIN_STACK_CELLS, Case, Side, side
 from benchmarks.r_peer import fit_in_r
 from benchmarks.resources import cpu_seconds, peak_megabytes
 from sequela import learners
@@ -34,7 +34,6 @@ ESTIMATORS = {
     "c50": learners.C50Classifier,
     "lmt": learners.LMTClassifier,
 }
-NO_PEER = Side("", float, 0)
 
 
 def _encoded(bench):
