@@ -1,5 +1,7 @@
+import copy
 import dataclasses
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -56,24 +58,25 @@ def forget_derived(form):
         del vars(form)[name]
 
 
+def index_arrays(outcome):
+    """The integer arrays of one form of each kind."""
+    forms = {type(form): form for form in outcome.form.walk()}.values()
+    values = (getattr(form, field.name) for form in forms for field in dataclasses.fields(form))
+    return [one for one in values if isinstance(one, np.ndarray) and one.dtype.kind in "iu" and one.size]
+
+
 def test_an_index_out_of_bounds_in_any_form_is_refused_or_harmless(every_form):
     """A kernel that trusted one of these would crash the test run."""
     refused = 0
     for outcome in read_archive(every_form).outcomes:
-        first_of_its_kind = {type(form): form for form in outcome.form.walk()}
-        for form in first_of_its_kind.values():
-            for array in (getattr(form, field.name) for field in dataclasses.fields(form)):
-                if isinstance(array, np.ndarray) and array.dtype.kind in "iu" and array.size:
-                    good = array.copy()
-                    for extreme in (np.iinfo(array.dtype).max, np.iinfo(array.dtype).min):
-                        array.flat[0] = extreme
-                        forget_derived(form)
-                        try:
-                            outcome.verify()
-                        except ValueError:
-                            refused += 1
-                        array[...] = good
-                        forget_derived(form)
+        for number, limit in product(range(len(index_arrays(outcome))), ("min", "max")):
+            damaged = copy.deepcopy(outcome)
+            array = index_arrays(damaged)[number]
+            array.flat[0] = getattr(np.iinfo(array.dtype), limit)
+            try:
+                damaged.verify()
+            except ValueError:
+                refused += 1
         outcome.verify()
     assert refused > 20
 

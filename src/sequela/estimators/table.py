@@ -87,13 +87,15 @@ class YesOrNo(ClassifierMixin, TableEstimator):
 
     def _outcome(self, y: Any) -> Outcome:
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
-        check_classification_targets(y)
-        self.classes_, event = np.unique(y, return_inverse=True)
+        # Sorting every row's label would take longer than fitting a tree.
+        labels = np.array(list(dict.fromkeys(y.tolist())), dtype=y.dtype)
+        check_classification_targets(labels)
+        self.classes_ = np.unique(labels)
         if len(self.classes_) > 2:
             raise InputError(f"Only binary classification is supported. y has {len(self.classes_)} classes.")
         if len(self.classes_) < 2:
             raise InputError("y has one class. A classifier needs patients with and without the event.")
-        return Binary.of(event.astype(float))
+        return Binary.of((y == self.classes_[1]).astype(float))
 
     def predict_proba(self, X: Any) -> Floats:
         risk = self._predictions(X)
