@@ -20,7 +20,10 @@ class Linear(Form):
     intercepts: Floats
 
     def __call__(self, x: Floats) -> Floats:
-        return x @ self.coefficients + self.intercepts
+        # Unlike `@`, `dot` releases the GIL however short its result.
+        out = x.dot(self.coefficients)
+        out += self.intercepts
+        return out
 
     def width(self, inputs: int) -> int:
         shape = (inputs, *self.intercepts.shape)
