@@ -6,6 +6,7 @@ import pytest
 from sequela.study.check import check
 from sequela.study.cohorts import read_study
 from sequela.study.draft import draft_study
+from tests.spreadsheets import SCORE, spreadsheet
 from tests.study.patients import OUTCOMES, PREDICTORS, patients
 
 ODD_HEADERS = ["年齡", "dose [cGy]", 'BMI, "kg/m²"', "=1+1"]
@@ -63,3 +64,13 @@ def test_check_reports_every_problem_beside_what_it_could_read(tmp_path):
     assert checked.facts["columns"]["age"]["type"] == "number"
     assert check({"outcomes": [{"column": "absent"}]}, frame).facts["rows"] == 400
     assert "cannot be opened" in check(tmp_path / "absent.toml").text()
+
+
+def test_the_text_shows_a_numbers_range_and_a_categorys_levels():
+    frame = spreadsheet(60)
+    lines = {
+        line.split()[0]: line for line in check({"outcomes": [SCORE]}, frame).text().splitlines() if line
+    }
+
+    assert lines["age"].endswith(f"{frame.age.min():g} to {frame.age.max():g}")
+    assert f"'male' {(frame.sex == 'male').sum()}" in lines["sex"]

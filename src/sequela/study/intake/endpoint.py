@@ -47,7 +47,7 @@ def check_patients(name: str, patients: int, flow: Flow, minimum: Minimum) -> No
         reasons = listed(f"{reason} ({count:,})" for reason, count in flow.excluded.items())
         raise InputError(
             f"Too few rows: the outcome {quoted(name)} has {counted(patients, 'patient')}, and at least "
-            f"{minimum.patients} are needed.{f' Left out: {reasons}.' if reasons else ''} Add more patients."
+            f"{minimum.patients} are needed.{f' Left out: {reasons}.' if flow.excluded else ''} Add more patients."
         )
 
 

@@ -57,7 +57,7 @@ def label_counts(read: Read, rows: Bools) -> str:
     values = read.values[rows]
     counts = np.bincount(values[~np.isnan(values)].astype(int))
     named = [f"{quoted(read.column.label(code))} ({count:,})" for code, count in enumerate(counts) if count]
-    return listed(named) or "all blank"
+    return listed(named, 8) if named else "all blank"
 
 
 def exclude_blank_outcomes(source: Source, read: Read, flow: Flow) -> None:

@@ -53,7 +53,7 @@ class Read:
             else:
                 remedy = f"Correct the cell, or set `missing`, `recode` or `type` under {where}"
             others = listed((f"{other + 1} ({quoted(remark.text)})" for other, remark in bad[1:]), 4)
-            also = f" See also rows {others}." if others else ""
+            also = f" See also rows {others}." if bad[1:] else ""
             return f"Column {quoted(column.name)}, row {row + 1}: {quoted(text)} {reason}.{also} {remedy}."
         if column.range:
             values = self.coded.as_predictor(column)
