@@ -17,7 +17,7 @@ from sequela.study.spec import Study, Validation
 
 EFFORTS = {"quick": 0.3, "normal": 1.0, "thorough": 4.0}
 KINDS = {"score": 0.85, "binary": 1.0, "time": 0.75}
-START_AND_REPORT_SECONDS = 2.0
+START_AND_REPORT_SECONDS = 3.0
 # The share of a fit that threads cannot divide between them.
 SERIAL_SHARE = 0.1
 
@@ -79,13 +79,13 @@ def _stacknet_seconds(options: StackNetOptions, columns: int, rows: float) -> fl
     selection = 0.2 + 4e-7 * min(columns, 100) ** 2 * min(rows, 1000) + 3e-4 * columns
     tries = options.settings * options.folds * options.repeats
     # In a large cohort, racing and the caps on rows make each further row cheaper.
-    return selection + 6e-5 * tries * _tapered(rows, 3000, 0.3)
+    return selection + 6e-5 * tries * _tapered(rows, 5000, 0.8) * (min(columns, 60) / 40) ** 0.3
 
 
 def _pruned_stack_seconds(options: PrunedStackOptions, columns: int, rows: float) -> float:
     """Settings share work, and a race spares most of them the later folds."""
     folds = options.folds * options.repeats
-    tries = options.settings**0.7 * (
+    tries = options.settings**0.85 * (
         folds if options.search == "exhaustive" else min(folds, 2 + 0.35 * folds)
     )
-    return 0.3 + 1.5e-3 * tries * (100 + rows) ** 0.8 * (columns / 30) ** 0.6
+    return 0.3 + 9e-4 * tries * (100 + rows) ** 0.8 * (columns / 30) ** 0.6

@@ -182,4 +182,4 @@ def _compress(x: Floats, weights: Floats) -> tuple[Floats, Floats]:
         return np.ascontiguousarray((x - means).T * np.sqrt(weights)), means
     gram, means = centred_gram(x, weights)
     gram[np.diag_indices_from(gram)] += 1e-9 * np.diag(gram) + 1e-100
-    return np.linalg.cholesky(gram), means
+    return np.asarray(np.linalg.cholesky(gram), dtype=float), means
