@@ -72,7 +72,8 @@ def _column_lines(columns: dict[str, ColumnFacts]) -> Iterator[str]:
         commonest = Counter(column.get("levels", {})).most_common()
         levels = listed((f"{quoted(level)} {count:,}" for level, count in commonest), 6)
         span = " to ".join(end if isinstance(end, str) else f"{end:.6g}" for end in column.get("range", []))
-        yield f"{name:{width}}  {column['type']:8}  {column['missing']:7,}  {levels if commonest else span}".rstrip()
+        values = levels if commonest else span
+        yield f"{name:{width}}  {column['type']:8}  {column['missing']:7,}  {values}".rstrip()
         yield from (f"    {note}" for note in column["notes"])
         if codes := column.get("suspected_missing_codes"):
             yield f"    Suspected missing-value code: {listed(map(as_text, codes))}."

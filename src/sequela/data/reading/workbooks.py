@@ -42,7 +42,8 @@ def read_workbook(path: Path, sheet: str | int | None) -> Table:
     notes = []
     if sheet is None and (others := [other for other in visible if other != page.name]):
         notes.append(
-            f"Read the sheet {quoted(page.name)}; set `sheet` to read {listed(map(quoted, others), 8, 'or')} instead."
+            f"Read the sheet {quoted(page.name)}; set `sheet` to read "
+            f"{listed(map(quoted, others), 8, 'or')} instead."
         )
     return table_under(header, columns, notes)
 

@@ -45,9 +45,10 @@ def read_outcome(source: Source, spec: OutcomeSpec, flow: Flow, minimum: Minimum
 def check_patients(name: str, patients: int, flow: Flow, minimum: Minimum) -> None:
     if patients < minimum.patients:
         reasons = listed(f"{reason} ({count:,})" for reason, count in flow.excluded.items())
+        left_out = f" Left out: {reasons}." if flow.excluded else ""
         raise InputError(
             f"Too few rows: the outcome {quoted(name)} has {counted(patients, 'patient')}, and at least "
-            f"{minimum.patients} are needed.{f' Left out: {reasons}.' if flow.excluded else ''} Add more patients."
+            f"{minimum.patients} are needed.{left_out} Add more patients."
         )
 
 
