@@ -17,13 +17,14 @@ from sequela.model.forms.form import Form, require
 Records: TypeAlias = Any
 """A structured array. Kernels read its fields as attributes."""
 Places: TypeAlias = NDArray[np.uint32]
+_Four: TypeAlias = tuple[np.uint32, np.uint32, np.uint32, np.uint32]
 
 # A split sends a row to `child` + the row's bit in the set of bins at `subset`. A leaf is its own child,
 # and its set is the empty one at the start of the table, so that a row which has arrived stays there.
 LINK_FIELDS = [("column", "u4"), ("subset", "u4"), ("child", "u4")]
 _LINK = np.dtype([*LINK_FIELDS, ("leaf", "u4")], align=True)
-# Rows walk a tree side by side, so that the processor need not wait for each look-up in turn.
-ABREAST = 16
+# Only below this level does it pay to look whether the rows have all arrived.
+SHALLOW = 8
 
 
 class _Linked(NamedTuple):
@@ -97,22 +98,42 @@ def goes_right(subsets: Bytes, subset: np.uint32, which_bin: np.uint16) -> np.ui
     return np.uint32((byte >> (which_bin & 7)) & 1)
 
 
+@inlined
+def _step(nodes: Records, subsets: Bytes, bins: Binned, place: np.uint32) -> np.uint32:
+    node = nodes[place]
+    return np.uint32(node.child + goes_right(subsets, node.subset, bins[node.column]))
+
+
+@inlined
+def _step_four(nodes: Records, subsets: Bytes, binned: Binned, first: int, places: _Four) -> _Four:
+    last = len(binned) - 1
+    return (
+        _step(nodes, subsets, binned[np.uint64(min(first, last))], places[0]),
+        _step(nodes, subsets, binned[np.uint64(min(first + 1, last))], places[1]),
+        _step(nodes, subsets, binned[np.uint64(min(first + 2, last))], places[2]),
+        _step(nodes, subsets, binned[np.uint64(min(first + 3, last))], places[3]),
+    )
+
+
 @bare_kernel
 def descend(nodes: Records, subsets: Bytes, root: int, depth: int, binned: Binned, reached: Places) -> None:
-    """Find each row's leaf in the tree at `root`, which has at most `depth` levels of splits."""
-    for first in range(0, len(binned), ABREAST):
-        rows, places = binned[first : first + ABREAST], reached[first : first + ABREAST]
-        for row in range(len(rows)):
-            places[row] = root
-        for _ in range(depth):
-            moved = np.uint32(0)
-            for row in range(len(rows)):
-                place = places[row]
-                node = nodes[place]
-                places[row] = node.child + goes_right(subsets, node.subset, rows[row, node.column])
-                moved |= node.child ^ place
-            if not moved:
+    """Find each row's leaf in the tree at `root`, which has at most `depth` levels of splits.
+
+    Eight rows walk side by side, so that the processor need not wait for each look-up in turn. Their places
+    are tuples, which stay in its registers.
+    """
+    top = np.uint32(root)
+    for first in range(0, len(binned), 8):
+        front = back = (top, top, top, top)
+        for level in range(depth):
+            before = front + back
+            front = _step_four(nodes, subsets, binned, first, front)
+            back = _step_four(nodes, subsets, binned, first + 4, back)
+            if level > SHALLOW and front + back == before:
                 break
+        for lane, place in enumerate(front + back):
+            if first + lane < len(reached):
+                reached[np.uint64(first + lane)] = place
 
 
 @bare_kernel
