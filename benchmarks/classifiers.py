@@ -94,9 +94,9 @@ def agreement(name, setting, arguments):
         fits = []
         for seed in range(arguments.splits):
             train, test = split(binary_sample(cohort.predictors, events), seed)
-            first, second = (
-                upsample(capped(train, learner), np.random.default_rng([seed, k])) for k in (0, 1)
-            )
+            first = second = capped(train, learner)
+            if not arguments.no_upsampling:
+                first, second = (upsample(first, np.random.default_rng([seed, k])) for k in (0, 1))
             fits += [(first, test, setting, 1), (first if seeded else second, test, setting, 2)]
         answers = [risks for risks, _ in fit_in_r(arguments.rscript, name, fits, arguments.cache)]
         for (train, test, *_), theirs, again in zip(fits[::2], answers[::2], answers[1::2], strict=True):
@@ -146,6 +146,9 @@ def main():
         "--setting", type=json.loads, default={}, help="JSON that overrides the usual setting"
     )
     parser.add_argument("--cohorts", nargs="+", default=AGREEMENT_COHORTS)
+    parser.add_argument(
+        "--no-upsampling", action="store_true", help="R then differs from itself by seed alone"
+    )
     parser.add_argument("--splits", type=int, default=3)
     parser.add_argument("--rscript", default="Rscript")
     parser.add_argument("--cache", help="a folder in which to keep R's answers between runs")

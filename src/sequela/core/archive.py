@@ -43,7 +43,9 @@ def stored(cls: T) -> T:
 def write_archive(path: Path, header: dict[str, Any], value: Any, *, compress: bool = True) -> None:
     """Store `value` beside a JSON header that can be read without understanding the rest."""
     arrays: dict[int, tuple[int, np.ndarray]] = {}
-    entries = {"contents.json": json.dumps(_encode(value, arrays), allow_nan=False).encode()}
+    entries = {
+        "contents.json": json.dumps(_encode(value, arrays), allow_nan=False, separators=(",", ":")).encode()
+    }
     for number, array in arrays.values():
         buffer = io.BytesIO()
         np.lib.format.write_array(buffer, np.asarray(array, order="C"), (1, 0), allow_pickle=False)
@@ -53,7 +55,7 @@ def write_archive(path: Path, header: dict[str, Any], value: Any, *, compress: b
     with whole_file(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         for name, data in entries.items():
             # A ZipInfo carries a fixed date, so equal values give equal files.
-            archive.writestr(zipfile.ZipInfo(name), data, method)
+            archive.writestr(zipfile.ZipInfo(name), data, method, compresslevel=9)
 
 
 def read_header(path: Path) -> dict[str, Any]:

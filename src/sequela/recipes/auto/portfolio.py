@@ -58,7 +58,7 @@ def _further_trees(sample: Sample, basis: Basis, work: float) -> list[Candidate]
         "max_samples": round(min(ROWS_IN_A_FOREST_TREE / len(sample), 1), 4),
         "min_samples_leaf": 3,
         # In a large cohort deep boosting finds the detail, and fine forests would double the model's size.
-        "min_samples_split": int(max(np.clip(len(sample) // 10, 6, 20), min(len(sample) // 300, 100))),
+        "min_samples_split": int(max(np.clip(len(sample) // 10, 6, 20), min(len(sample) // 200, 150))),
     }
     start = (AdditiveModel(basis), {"sweeps": GUIDE_SWEEPS})
     corrected = Boosting("additive_boosting", "Boosting from the additive model", start=start)
