@@ -90,5 +90,5 @@ def open_pool(workers: int | None, scheduler: str | None) -> Pool:
         from sequela.runner.cluster import ClusterPool
 
         return ClusterPool(scheduler)
-    workers = workers or available_cores()
-    return ThreadPool(workers) if workers > 1 else InlinePool()
+    # Even one worker is a thread of its own, so that Ctrl-C need not wait for a kernel to return.
+    return ThreadPool(workers or available_cores())
