@@ -15,12 +15,11 @@ from sequela.fitting.learner import Learner
 from sequela.fitting.preparation import Design, keep
 from sequela.model.forms.form import Form, chain
 from sequela.recipes.dictionary import learn_dictionary
-from sequela.recipes.recipe import SimpleModel, Stack
+from sequela.recipes.recipe import CLINICAL, REGRESSION, SHORT, SimpleModel, Stack
 from sequela.recipes.regression import fit_regression
 from sequela.recipes.short_model import fit_short_model
 from sequela.runner.runner import Runner
 
-REGRESSION, SHORT, CLINICAL = "regression", "short", "clinical"
 SIMPLE_TITLES = {REGRESSION: "Penalised regression", SHORT: "Short model", CLINICAL: "Clinical model"}
 
 

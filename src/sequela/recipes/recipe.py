@@ -7,6 +7,8 @@ from sequela.core.archive import stored
 from sequela.core.arrays import Floats
 from sequela.model.forms.form import Form
 
+REGRESSION, SHORT, CLINICAL = "regression", "short", "clinical"
+
 
 @stored
 @dataclass(frozen=True, eq=False)

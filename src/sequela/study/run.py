@@ -15,8 +15,8 @@ from sequela.model.file import MODEL_NAME
 from sequela.model.model import Model
 from sequela.model.outcome_model import OutcomeModel
 from sequela.recipes.deliver import deliver
-from sequela.recipes.develop import CLINICAL, Developed, Procedure
-from sequela.recipes.recipe import SimpleModel, Stack
+from sequela.recipes.develop import Developed, Procedure
+from sequela.recipes.recipe import CLINICAL, SimpleModel, Stack
 from sequela.reporting.facts import Design, OutcomeResults, Provenance, StackFacts
 from sequela.runner.display import show_progress
 from sequela.runner.runner import Runner, open_runner

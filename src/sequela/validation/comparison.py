@@ -6,12 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from sequela.core.arrays import Floats
+from sequela.recipes.recipe import CLINICAL, REGRESSION, SHORT
 from sequela.validation.decisions import accuracies, decision_curve
 from sequela.validation.disclosure import shown
 from sequela.validation.discrimination import roc_curve
 from sequela.validation.estimates import Statistics, intervals, student_interval
 from sequela.validation.facts import Measure, ModelPerformance
-from sequela.validation.held_out import CLINICAL, PUBLISHED, RECIPE, REGRESSION, SHORT
+from sequela.validation.held_out import PUBLISHED, RECIPE
 from sequela.validation.measures import calibration_measures, error_measures, ranking_measures
 from sequela.validation.observations import Observations
 from sequela.validation.predictions import ModelPredictions, predicted_by

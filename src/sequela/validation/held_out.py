@@ -8,8 +8,7 @@ from sequela.core.archive import stored
 from sequela.core.arrays import Floats, Ints
 from sequela.model.forms.form import Form
 
-RECIPE, REGRESSION, MEAN, SHORT = "prediction", "regression", "mean", "short"
-CLINICAL, PUBLISHED = "clinical", "published"
+RECIPE, MEAN, PUBLISHED = "prediction", "mean", "published"
 
 
 @stored

@@ -3,13 +3,14 @@
 import numpy as np
 
 from sequela.data.cohort import Cohort
+from sequela.recipes.recipe import REGRESSION, SHORT
 from sequela.validation import decisions, groups
 from sequela.validation.calibration import binned_calibration, smooth_calibration
 from sequela.validation.comparison import Comparison
 from sequela.validation.disclosure import curve, shown
 from sequela.validation.estimates import estimate, student_interval, wilson_interval
 from sequela.validation.facts import Performance
-from sequela.validation.held_out import RECIPE, REGRESSION, SHORT
+from sequela.validation.held_out import RECIPE
 from sequela.validation.predictions import Predictions, predicted_by
 
 

@@ -5,10 +5,11 @@ from typing import Literal
 import numpy as np
 
 from sequela.data.outcomes import Kind
+from sequela.recipes.recipe import REGRESSION, SHORT
 from sequela.validation.comparison import Comparison
 from sequela.validation.estimates import Statistic, estimate, interval, student_interval
 from sequela.validation.facts import Estimate, Verdict
-from sequela.validation.held_out import MEAN, RECIPE, REGRESSION, SHORT
+from sequela.validation.held_out import MEAN, RECIPE
 from sequela.validation.measures import PROPER_SCORES, proper_score
 from sequela.validation.observations import Observations
 from sequela.validation.predictions import predicted_by

@@ -1,8 +1,9 @@
 """The sentences that say what the intervals cover, and what was left out of the measures."""
 
 from sequela.data.cohort import Cohort
+from sequela.recipes.recipe import CLINICAL
 from sequela.validation.facts import Assessment, Topic
-from sequela.validation.held_out import CLINICAL, PUBLISHED, RECIPE, HeldOut
+from sequela.validation.held_out import PUBLISHED, RECIPE, HeldOut
 
 CROSS_VALIDATED = (
     "Each 95% interval is for the saved model's performance in new patients like these. It allows for the "
