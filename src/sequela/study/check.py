@@ -13,13 +13,13 @@ from sequela.data.outcomes import CENSORED, COMPETING, EVENT, TimeToEvent
 from sequela.data.reading.spelling import is_placeholder
 from sequela.data.suspects.missing_codes import suspect_codes
 from sequela.study.check_text import CheckFacts, ColumnFacts, OutcomeFacts, as_lines, outcome_lines
-from sequela.study.cohorts import Assembled, assemble
+from sequela.study.cohorts import assemble
 from sequela.study.duration import expected_seconds
 from sequela.study.intake.remarks import reading_notes
 from sequela.study.intake.source import Source
 from sequela.study.spec import load_study
+from sequela.study.splits import study_splits
 from sequela.validation.sample_size import sample_size
-from sequela.validation.splits import outer_splits
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def check(study: Any, data: Any = None) -> Checked:
         try:
             assembled = assemble(source, spec)
             facts["outcomes"].append(_outcome_facts(assembled.cohort, assembled.details))
-            _try_splits(source, assembled)
+            study_splits(assembled.cohort, source.study, assembled.test)
             cohorts.append(assembled.cohort)
         except InputError as error:
             problems += str(error).splitlines()
@@ -64,14 +64,6 @@ def check(study: Any, data: Any = None) -> Checked:
     if not problems:
         facts["expected_seconds"] = round(expected_seconds(source.study, cohorts))
     return Checked(facts)
-
-
-def _try_splits(source: Source, assembled: Assembled) -> None:
-    design = source.study.validation
-    rng = np.random.default_rng(source.study.seed)
-    outer_splits(
-        assembled.cohort, rng, folds=design.folds or 5, test_share=design.test_share, test=assembled.test
-    )
 
 
 def _column_facts(source: Source, name: str) -> ColumnFacts:

@@ -28,10 +28,11 @@ from sequela.study.folder import STUDY_NAME, open_folder, place_of
 from sequela.study.held_out_table import held_out_columns
 from sequela.study.results import Results, folder_key
 from sequela.study.spec import Study, study_toml
+from sequela.study.splits import study_splits
 from sequela.validation.assess import assess
 from sequela.validation.cross_validation import cross_validate
 from sequela.validation.held_out import RECIPE, HeldOut
-from sequela.validation.splits import Split, outer_splits
+from sequela.validation.splits import Split
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +59,7 @@ def run(
     """
     read, origin = read_with_provenance(study, data)
     spec = read.study
-    splits = {cohort.name: _splits(cohort, spec) for cohort in read.cohorts}
+    splits = {cohort.name: study_splits(cohort, spec, spec.validation.test) for cohort in read.cohorts}
     with ExitStack() as held:
         folder = None
         if out is not None:
@@ -80,11 +81,6 @@ def run(
         if folder:
             results.write(folder)
     return results
-
-
-def _splits(cohort: Cohort, study: Study) -> list[Split]:
-    design = study.validation.model_dump(exclude_none=True, exclude={"by"})
-    return outer_splits(cohort, Runner(study.seed).rng("outer folds"), **design)
 
 
 def _run_outcome(cohort: Cohort, study: Study, splits: list[Split], runner: Runner) -> _Finished:
