@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.stats import multivariate_normal
+from scipy.stats import multivariate_normal, norm
 
 from sequela.core.randomness import new_stream
 from sequela.data.outcomes import Binary, Score
 from sequela.data.sample import Sample
 from sequela.fitting.bayesian.additive import AdditiveModel
-from sequela.fitting.bayesian.gibbs import Problem, State, sweep
+from sequela.fitting.bayesian.gibbs import Families, Noise, Problem, State, run_chain, sweep
 from sequela.fitting.bayesian.guided_network import GuidedNetwork
 from sequela.fitting.bayesian.interactions import KernelModel, PairwiseModel
 from sequela.fitting.splines import spline_basis
@@ -76,3 +76,23 @@ def test_a_rare_level_in_which_everyone_has_the_event_gets_a_high_but_not_certai
 
     assert low == pytest.approx(events[~marked].mean(), abs=0.005)
     assert 0.8 < high < 0.999
+
+
+@pytest.mark.parametrize("groups", [3, 40])
+def test_a_family_learns_its_distribution_by_bayes_rule(groups):
+    rng, variances = np.random.default_rng(0), np.array([0, 0.1, 1])
+    columns = np.linalg.qr(rng.normal(size=(100, groups)))[0].T * 3
+    y, of_groups = rng.normal(size=groups) @ columns + rng.normal(size=100), np.arange(groups) % 2
+    distributions, odds = rng.dirichlet(np.ones(3), 5).T.copy(), rng.random(5)
+    families = Families(of_groups, np.full((2, 3), 1 / 3), distributions, np.log(odds))
+    problem = Problem(columns.copy(), np.full(groups, 9.0), np.arange(groups + 1), variances)
+    state = State(np.zeros(groups), y.copy(), np.empty((groups, 3)), np.zeros(groups), np.zeros(groups))
+
+    known_noise = Noise(np.ones(1), 1.0, np.empty(0))
+    run_chain(problem, state, families, known_noise, rng.normal(size=(1, groups)), new_stream(0))
+
+    # The columns are orthogonal, so each one's evidence does not depend on the others' coefficients.
+    evidence = norm.pdf((columns @ y / 3)[:, None], scale=np.sqrt(1 + 9 * variances))
+    for family in range(2):
+        posterior = odds * (evidence[of_groups == family] @ distributions).prod(axis=0)
+        assert_allclose(families.chances[family], distributions @ posterior / posterior.sum(), rtol=1e-8)

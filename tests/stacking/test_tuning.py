@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from numpy.testing import assert_array_equal
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, cross_val_predict
 
@@ -9,10 +10,13 @@ from sequela.core.errors import LearnerError
 from sequela.data.folds import stratified_folds
 from sequela.fitting.learner import Fitted, Learner
 from sequela.model.forms.linear import line
+from sequela.recipes.auto.portfolio import portfolio
+from sequela.recipes.auto.time_portfolio import time_portfolio
 from sequela.runner.runner import Runner
 from sequela.stacking.racing import stages, still_in_the_race
 from sequela.stacking.tuning import Plan, refit, tune, tune_and_average, upsample
 from tests.samples import binary_sample, score_sample
+from tests.time_samples import time_sample
 
 ALPHAS = [0.1, 3, 100, 1e5]
 
@@ -92,3 +96,20 @@ def test_upsampling_keeps_every_row_and_balances_the_classes_with_the_rarer_one(
     assert len(balanced) == 200
     assert (balanced.counts[sample.y == 0] == 1).all()
     assert balanced.counts @ balanced.y == (sample.y == 0).sum()
+
+
+@pytest.mark.parametrize("kind", ["binary", "time"])
+def test_learners_that_share_a_folds_work_predict_as_they_would_alone(kind):
+    if kind == "time":
+        sample = time_sample(200)[0]
+        candidates = time_portfolio(sample, "normal")
+    else:
+        sample = binary_sample(200)
+        candidates = portfolio(sample, "normal")
+    plan = Plan(stratified_folds(sample, 3, np.random.default_rng(0)))
+
+    together = tune_and_average(candidates, sample, plan, Runner()).tuned
+
+    for learner, settings in candidates:
+        alone = tune_and_average([(learner, settings)], sample, plan, Runner()).tuned[learner.name]
+        assert_array_equal(alone.held_out, together[learner.name].held_out)

@@ -1,14 +1,17 @@
 """Training rows, as every learner and recipe receives them."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 
 from sequela.core.arrays import Floats, Ints
 from sequela.data.columns import Column
 from sequela.data.outcomes import Outcome
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +66,16 @@ class Sample:
     def mass(self) -> Floats:
         """Each row's whole part in the loss: its count times its weight."""
         return self.counts * self.weights
+
+    def once(self, work: Callable[..., T], *arguments: Hashable) -> T:
+        """`work(self, *arguments)`, kept for the next learner that needs it. None may alter the result."""
+        if (key := (work, *arguments)) not in self._done:
+            self._done[key] = work(self, *arguments)
+        return cast(T, self._done[key])
+
+    @cached_property
+    def _done(self) -> dict[Hashable, Any]:
+        return {}
 
     def take(self, rows: Ints) -> Self:
         outcome = self.outcome.take(rows)

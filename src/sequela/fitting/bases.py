@@ -17,6 +17,8 @@ LIMIT_DEVIATIONS = 4.0
 MARKER_FACTOR = 2.0
 MOST_CELLS = 30_000_000
 LEVEL, NUMBER, MISSING, CURVE = range(4)
+ON_A_BASIS = "on a basis"
+"""The family of learners that share the rows in a basis, and any additive model of them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,17 @@ class Basis:
     def affordable(self, sample: Sample, rng: np.random.Generator) -> Sample:
         """The rows, or as many as keep their basis within 240 MB."""
         return sample.at_most(MOST_CELLS // max(len(self), 1), rng)
+
+    def expanded(self, sample: Sample, seed: int) -> tuple[Sample, Floats]:
+        """The affordable rows, and their values in the basis."""
+        rows, x = sample.once(_expand, self, seed)
+        return rows or sample, x
+
+
+def _expand(sample: Sample, basis: Basis, seed: int) -> tuple[Sample | None, Floats]:
+    rows = basis.affordable(sample, np.random.default_rng(seed))
+    # A sample that held itself would wait for the garbage collector, with all its arrays.
+    return None if rows is sample else rows, basis.form.predict(rows.x)
 
 
 def linear_basis(sample: Sample) -> Basis:

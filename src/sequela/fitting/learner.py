@@ -48,6 +48,11 @@ class Learner(ABC):
     title: str
     """As the report calls it."""
 
+    @property
+    def family(self) -> str:
+        """Learners of one family get the same rows and seed in one task, and so can use `Sample.once`."""
+        return ""
+
     @abstractmethod
     def settings(self, sample: Sample, count: int, rng: np.random.Generator) -> list[Setting]:
         """Up to `count` settings to try."""

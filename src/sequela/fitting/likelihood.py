@@ -1,5 +1,6 @@
 """What differs between a linear and a logistic regression, for solvers that serve both."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -7,9 +8,10 @@ from typing import Self
 import numpy as np
 
 from sequela.core.arrays import Floats
+from sequela.core.compiled import bare_kernel, inlined
 from sequela.data.sample import Sample
 from sequela.model.forms.form import BLOCK_ROWS, Chain, chain
-from sequela.model.forms.linear import Link, logistic, logit
+from sequela.model.forms.linear import Link, logit
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +51,25 @@ class Likelihood:
 
     def derivatives(self, scores: Floats) -> tuple[Floats, Floats]:
         """Each row's downhill slope and curvature."""
-        if not self.is_risk:
-            return self.mass * (self.y - scores), self.mass
-        risks = logistic(scores)
-        return self.mass * (self.y - risks), self.mass * np.maximum(risks * (1 - risks), 1e-6)
+        slopes, curvatures = np.empty((2, len(scores)))
+        _differentiate(self.y, self.mass, scores, self.is_risk, slopes, curvatures)
+        return slopes, curvatures
+
+
+@inlined
+def slope_and_curvature(y: float, mass: float, score: float, is_risk: bool) -> tuple[float, float]:
+    if not is_risk:
+        return mass * (y - score), mass
+    risk = 1 / (1 + math.exp(-max(score, -700.0)))
+    return mass * (y - risk), mass * max(risk * (1 - risk), 1e-6)
+
+
+@bare_kernel
+def _differentiate(
+    y: Floats, mass: Floats, scores: Floats, is_risk: bool, slopes: Floats, curvatures: Floats
+) -> None:
+    for row in range(len(scores)):
+        slopes[row], curvatures[row] = slope_and_curvature(y[row], mass[row], scores[row], is_risk)
 
 
 def centred_gram(x: Floats, weights: Floats) -> tuple[Floats, Floats]:

@@ -14,7 +14,7 @@ from sequela.core.randomness import derive_seed
 from sequela.data.folds import Fold
 from sequela.data.ranking import auc
 from sequela.data.sample import Sample
-from sequela.fitting.learner import Fitted, Learner, Search, Setting
+from sequela.fitting.learner import Fitted, Learner, Setting
 from sequela.model.forms.form import Form, average, chain
 from sequela.runner.runner import Runner
 from sequela.stacking.racing import stages, still_in_the_race
@@ -73,6 +73,8 @@ class Tuning:
 
 
 Candidate = tuple[Learner, list[Setting]]
+Scored = tuple[Floats, Floats]
+"""One fold's predictions under each setting, and their losses."""
 
 
 def upsample(sample: Sample, rng: np.random.Generator) -> Sample:
@@ -130,10 +132,24 @@ def refit(tuning: Tuning, learners: Sequence[Learner], sample: Sample, plan: Pla
 
 def tune_and_average(candidates: Sequence[Candidate], sample: Sample, plan: Plan, runner: Runner) -> Tuning:
     """Tune each candidate, and make the mean of its fold models the member, so that nothing is refitted."""
-    tasks = {learner.name: (learner, settings) for learner, settings in candidates}
+    families: dict[str, list[Candidate]] = defaultdict(list)
+    for learner, settings in candidates:
+        if settings:
+            families[learner.family or learner.name].append((learner, settings))
+    folds = range(len(plan.folds))
+    tasks = {f"{name} fold {fold}": (family, fold) for name, family in families.items() for fold in folds}
+    trials = {learner.name: _Trial(learner, settings, sample, plan) for learner, settings in candidates}
+    forms: dict[str, list[list[Form]]] = defaultdict(list)
+    for task, results in runner.map(_search_family, (sample, plan), tasks).items():
+        for name, (result, own_forms) in results.items():
+            trials[name].record(tasks[task][1], list(range(len(trials[name].settings))), result)
+            forms[name].append(own_forms)
     tuning = Tuning()
-    for name, result in runner.map(_search_all_folds, (sample, plan), tasks).items():
-        tuning.add(name, result)
+    for name, trial in trials.items():
+        if not isinstance(winner := trial.winner(), str):
+            best = trial.settings.index(winner.setting)
+            winner = replace(winner, fitted=Fitted(average([of_fold[best] for of_fold in forms[name]])))
+        tuning.add(name, winner)
     return tuning
 
 
@@ -153,7 +169,7 @@ class _Trial:
             batches[self.learner.shared_work(self.settings[k])].append(k)
         return list(batches.values())
 
-    def record(self, fold: int, batch: list[int], result: tuple[Floats, Floats] | str) -> None:
+    def record(self, fold: int, batch: list[int], result: Scored | str) -> None:
         if isinstance(result, str):
             self.alive[batch], self.reason = False, result
             return
@@ -206,49 +222,44 @@ def _draw(sample: Sample, task: tuple[Learner, int], seed: int) -> list[Setting]
     return list({repr(setting): setting for setting in drawn}.values())
 
 
-def _search(
-    learner: Learner, settings: list[Setting], sample: Sample, plan: Plan, fold: int, seed: int
-) -> Search:
-    return learner.search(
-        plan.training_rows(sample, fold), settings, sample.x[plan.folds[fold].held_out], seed
-    )
-
-
-def _fold_losses(predictions: Floats, sample: Sample, plan: Plan, fold: int) -> Floats:
+def _scored(predictions: Floats, sample: Sample, plan: Plan, fold: int) -> Scored:
     rows = plan.folds[fold].held_out
     if plan.criterion == "auc":
         y, mass = sample.y[rows], sample.mass[rows]
-        return np.array([1 - auc(values[:, -1], y, mass) for values in predictions])
-    return sample.outcome.take(rows).loss(predictions) @ (sample.counts[rows] / sample.counts[rows].sum())
+        return predictions, np.array([1 - auc(values[:, -1], y, mass) for values in predictions])
+    shares = sample.counts[rows] / sample.counts[rows].sum()
+    return predictions, sample.outcome.take(rows).loss(predictions) @ shares
 
 
 def _search_fold(
     shared: tuple[Sample, Plan], task: tuple[Learner, list[Setting], int, list[int]], seed: int
-) -> tuple[Floats, Floats] | str:
-    learner, settings, fold, _ = task
+) -> Scored | str:
+    (sample, plan), (learner, settings, fold, _) = shared, task
+    new_x = sample.x[plan.folds[fold].held_out]
     try:
-        predictions = _search(learner, settings, *shared, fold, seed).predictions
+        predictions = learner.search(plan.training_rows(sample, fold), settings, new_x, seed).predictions
     except Exception as error:
         return _reason(error)
-    return predictions, _fold_losses(predictions, *shared, fold)
+    return _scored(predictions, sample, plan, fold)
 
 
-def _search_all_folds(shared: tuple[Sample, Plan], candidate: Candidate, seed: int) -> Tuned | str:
-    trial = _Trial(*candidate, *shared)
-    makers = []
-    try:
-        for fold in range(len(trial.plan.folds) if trial.settings else 0):
-            search = _search(*candidate, *shared, fold, derive_seed(seed, str(fold)))
-            losses = _fold_losses(search.predictions, *shared, fold)
-            trial.record(fold, list(range(len(trial.settings))), (search.predictions, losses))
-            makers.append(search.form)
-        winner = trial.winner()
-        if isinstance(winner, str):
-            return winner
-        best = trial.settings.index(winner.setting)
-        return replace(winner, fitted=Fitted(average([make(best) for make in makers if make])))
-    except Exception as error:
-        return _reason(error)
+def _search_family(
+    shared: tuple[Sample, Plan], task: tuple[list[Candidate], int], seed: int
+) -> dict[str, tuple[Scored | str, list[Form]]]:
+    """Which setting wins is known only after all folds, so each one's form is returned."""
+    (sample, plan), (family, fold) = shared, task
+    rows, new_x = plan.training_rows(sample, fold), sample.x[plan.folds[fold].held_out]
+    results: dict[str, tuple[Scored | str, list[Form]]] = {}
+    for learner, settings in family:
+        try:
+            search = learner.search(rows, settings, new_x, seed)
+            assert search.form, "its fold models cannot be kept"
+            forms = [search.form(k) for k in range(len(settings))]
+        except Exception as error:
+            results[learner.name] = _reason(error), []
+        else:
+            results[learner.name] = _scored(search.predictions, sample, plan, fold), forms
+    return results
 
 
 def _refit(shared: tuple[Sample, Plan], task: tuple[Learner, Tuned], seed: int) -> Tuned | str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from sequela.core.arrays import Floats, Ints
 from sequela.data.sample import Sample
-from sequela.fitting.bases import CURVE, MISSING, NUMBER, Basis, evenly_spaced
+from sequela.fitting.bases import CURVE, MISSING, NUMBER, ON_A_BASIS, Basis, evenly_spaced
 from sequela.fitting.bayesian.posterior import Posterior, Prior, fit_posterior
 from sequela.fitting.learner import Fitted, Learner, Setting
 from sequela.fitting.likelihood import Likelihood
@@ -60,8 +60,12 @@ class AdditiveFit:
 
     @classmethod
     def of(cls, basis: Basis, sample: Sample, sweeps: int, seed: int) -> Self:
-        sample = basis.affordable(sample, np.random.default_rng(seed))
-        x, likelihood = basis.form.predict(sample.x), Likelihood.of(sample)
+        return sample.once(cls._fit, basis, sweeps, seed)
+
+    @classmethod
+    def _fit(cls, sample: Sample, basis: Basis, sweeps: int, seed: int) -> Self:
+        rows, x = basis.expanded(sample, seed)
+        likelihood = Likelihood.of(rows)
         return cls(basis, x, likelihood, fit_posterior(x, likelihood, additive_prior(basis), sweeps, seed))
 
     @classmethod
@@ -73,7 +77,7 @@ class AdditiveFit:
         """From coded columns to predictions, given a form from the basis to the linear score."""
         return chain(self.basis.form, score, self.likelihood.link)
 
-    @property
+    @cached_property
     def scores(self) -> Floats:
         return self.x @ self.posterior.coefficients + self.posterior.intercept
 
@@ -90,6 +94,7 @@ class AdditiveFit:
             parts[label] += coefficient * column
         return parts.std(axis=1)
 
+    @cached_property
     def axes(self) -> Axes:
         roles, sources = self.basis.roles, self.basis.sources
         # The linear columns come first, and each curve counts towards its number's column.
@@ -114,6 +119,7 @@ class AdditiveModel(Learner):
     basis: Basis
     name: str = "additive"
     title: str = "Bayesian additive model"
+    family = ON_A_BASIS
     usual: ClassVar[Setting] = {"sweeps": 160}
 
     def settings(self, sample: Sample, count: int, rng: np.random.Generator) -> list[Setting]:

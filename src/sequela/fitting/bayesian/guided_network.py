@@ -7,11 +7,11 @@ import numpy as np
 from sequela.core.arrays import Floats
 from sequela.core.errors import LearnerError
 from sequela.data.sample import Sample
-from sequela.fitting.bases import Basis
+from sequela.fitting.bases import ON_A_BASIS, Basis
 from sequela.fitting.bayesian.additive import AdditiveFit
 from sequela.fitting.learner import Fitted, Learner, Search, Setting
 from sequela.fitting.network import Training, Weights, tile, train
-from sequela.model.forms.form import Form, chain
+from sequela.model.forms.form import Form, Join, chain
 from sequela.model.forms.linear import Linear, line
 
 STEPS = 80
@@ -31,20 +31,23 @@ class GuidedNetwork(Learner):
     units: int
     name: str = "network"
     title: str = "Neural network"
+    family = ON_A_BASIS
 
     def settings(self, sample: Sample, count: int, rng: np.random.Generator) -> list[Setting]:
         return [{"decay": decay} for decay in DECAYS[:count]]
 
     def fit(self, sample: Sample, setting: Setting, seed: int) -> Fitted:
-        return Fitted(self._forms(sample, [setting], seed)[0])
+        return Fitted(chain(self.basis.form, self._forms(sample, [setting], seed)[0]))
 
     def search(self, sample: Sample, settings: list[Setting], new_x: Floats, seed: int) -> Search:
         forms = self._forms(sample, settings, seed)
-        return Search(np.stack([form.predict(new_x) for form in forms]), forms.__getitem__)
+        predictions = chain(self.basis.form, Join(tuple(forms))).predict(new_x)
+        return Search(predictions.T[:, :, None], lambda k: chain(self.basis.form, forms[k]))
 
     def _forms(self, sample: Sample, settings: list[Setting], seed: int) -> list[Form]:
+        """From the basis to predictions."""
         guide = AdditiveFit.guide(self.basis, sample, seed)
-        likelihood, inputs = guide.likelihood, INPUT_SPREAD * guide.axes().weighted()
+        likelihood, inputs = guide.likelihood, INPUT_SPREAD * guide.axes.weighted()
         if not inputs.size:
             raise LearnerError("no predictor varies with the outcome")
         y, noise, unscale = likelihood.y, 1.0, chain()
@@ -62,5 +65,5 @@ class GuidedNetwork(Learner):
             decay = setting["decay"] * noise
             training = Training("log" if likelihood.is_risk else "squared", "tanh", decay, STEPS)
             weights = train(rows, Weights.uniform(inputs.shape[1], self.units, STARTING_RANGE, rng), training)
-            forms.append(chain(self.basis.form, project, training.form(weights), unscale))
+            forms.append(chain(project, training.form(weights), unscale))
         return forms

@@ -58,7 +58,7 @@ class PairwiseModel(_Extended):
     usual: ClassVar[Setting] = {"sweeps": 160, "pairs": 100}
 
     def _extra(self, guide: AdditiveFit, setting: Setting, rng: np.random.Generator) -> Extra:
-        axes = guide.axes()
+        axes = guide.axes
         first, second = np.nonzero(np.triu(axes.sources[:, None] != axes.sources))
         promise = np.sqrt(axes.effects[first] * axes.effects[second])
         promise /= promise.max(initial=0)
@@ -96,7 +96,7 @@ class KernelModel(_Extended):
     usual: ClassVar[Setting] = {"sweeps": 160, "features": 96}
 
     def _extra(self, guide: AdditiveFit, setting: Setting, rng: np.random.Generator) -> Extra:
-        axes, rows, features = guide.axes(), guide.some_rows, setting["features"]
+        axes, rows, features = guide.axes, guide.some_rows, setting["features"]
         score = guide.posterior.coefficients[:, None] / (rows @ guide.posterior.coefficients).std()
         inputs = np.column_stack([axes.weighted(), score])
         is_bend = np.arange(features + len(BEND_SHARES)) >= features

@@ -8,16 +8,14 @@ import itertools
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
 
 from sequela.core.arrays import Floats, Ints
 from sequela.core.randomness import new_stream
-from sequela.fitting.bayesian.gibbs import Problem, State, sweep
+from sequela.fitting.bayesian.gibbs import SWEEPS_AT_ONCE, Families, Noise, Problem, State, run_chain
 from sequela.fitting.likelihood import Likelihood, centred_gram
 
 # The sizes that an effect may have, as powers of two of a score's deviation or of two logits.
 SIZES = np.arange(-8.0, 1.5)
-SWEEPS_AT_ONCE = 10
 ROUNDS = 8
 LONGEST_STEP = 2.0
 SETTLED_LOGITS = 0.15
@@ -30,13 +28,13 @@ ABSENT = {0.0: 1, 0.5: 0.5, 0.9: 0.25, 0.99: 0.1, 0.999: 0.1}
 
 def _size_chances(centre: float, spread: float, absent: float) -> Floats:
     """The chance of no effect, then of each size, from a heavy-tailed bell."""
-    bell = softmax(-4 * np.log1p(((SIZES - centre) / spread) ** 2 / 3))
-    return np.append(absent, (1 - absent) * bell) + 1e-12
+    bell = (1 + ((SIZES - centre) / spread) ** 2 / 3) ** -4
+    return np.append(absent, (1 - absent) * bell / bell.sum()) + 1e-12
 
 
 _CHOICES = list(itertools.product(SIZES[:-1], SPREADS, ABSENT))
-DISTRIBUTIONS = np.array([_size_chances(*choice) for choice in _CHOICES])
-DISTRIBUTION_LOG_ODDS = np.log([ABSENT[absent] for *_, absent in _CHOICES])
+DISTRIBUTIONS = np.column_stack([_size_chances(*choice) for choice in _CHOICES])
+DISTRIBUTION_ODDS = np.array([ABSENT[absent] for *_, absent in _CHOICES])
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,15 +101,9 @@ class _Sampler:
         self.order = np.argsort(prior.groups, kind="stable")
         self.scales = prior.scales[self.order]
         self.starts = np.append(np.unique(prior.groups[self.order], return_index=True)[1], len(self.order))
-        families = prior.families[self.order][self.starts[:-1]]
-        self.membership = (np.unique(families)[:, None] == families).astype(float)
+        self.families = _families(prior.families[self.order][self.starts[:-1]], len(likelihood.y))
         self.variances = np.append(0, 4**SIZES) * (4 if likelihood.is_risk else likelihood.variance)
-        self.noise = 1.0 if likelihood.is_risk else likelihood.variance
-        self.chances = np.tile(softmax(DISTRIBUTION_LOG_ODDS) @ DISTRIBUTIONS, (len(families), 1))
-        # With many more groups than rows, a family's updates overshoot and never settle.
-        self.learns_families = len(families) <= max(len(likelihood.y), ALWAYS_LEARNED_GROUPS)
-        if not self.learns_families:
-            self.chances[:] = _size_chances(-2.0, 1.0, 1 - EXPECTED_EFFECTS / len(families))
+        self.noise = np.array([1.0 if likelihood.is_risk else likelihood.variance])
         self.coefficients = np.zeros(len(self.order))
 
     def expand_about(self, x: Floats, scores: Floats) -> None:
@@ -119,8 +111,8 @@ class _Sampler:
         slopes, weights = self.likelihood.derivatives(scores)
         working = scores + slopes / np.maximum(weights, 1e-300)
         columns, self.means = _compress(np.column_stack([x, working]), weights)
-        self.target = columns[-1]
-        columns = columns[self.order] * self.scales[:, None]
+        self.target, columns = columns[-1].copy(), columns.take(self.order, axis=0)
+        columns *= self.scales[:, None]
         self.rotations = []
         sizes = np.diff(self.starts)
         for size in np.unique(sizes[sizes > 1]):
@@ -137,9 +129,13 @@ class _Sampler:
         for spans, rotations in self.rotations:
             drawn[spans] = _each_times(rotations.swapaxes(1, 2), drawn[spans])
         residuals = self.target - drawn.dot(self.problem.columns)
-        state = State(drawn, residuals, np.empty_like(self.chances), *np.zeros((2, len(drawn))))
-        for done in range(0, sweeps, SWEEPS_AT_ONCE):
-            self._advance(state, min(SWEEPS_AT_ONCE, sweeps - done))
+        evidence = np.empty((len(self.starts) - 1, len(self.variances)))
+        state = State(drawn, residuals, evidence, *np.zeros((2, len(drawn))))
+        renewals = 0 if self.likelihood.is_risk else -(-sweeps // SWEEPS_AT_ONCE)
+        chi_squares = self.rng.chisquare(self.likelihood.mass.sum(), renewals)
+        noise = Noise(self.noise, self.likelihood.variance, chi_squares)
+        normals = self.rng.standard_normal((sweeps, len(drawn)))
+        run_chain(self.problem, state, self.families, noise, normals, self.stream)
         means = state.coefficient_sums / sweeps
         variances = np.maximum(state.square_sums / sweeps - means**2, 0)
         for spans, rotations in self.rotations:
@@ -151,35 +147,30 @@ class _Sampler:
         intercept = self.means[-1] - self.means[:-1] @ means
         return Posterior(means, intercept, (variances * self.scales**2)[back])
 
-    def _advance(self, state: State, sweeps: int) -> None:
-        spreads = np.log1p(np.outer(self.problem.squares, self.variances / self.noise))
-        determinants = -0.5 * np.add.reduceat(spreads, self.starts[:-1])
-        normals = self.rng.standard_normal((sweeps, len(self.order)))
-        sweep(self.problem, state, np.log(self.chances) + determinants, self.noise, normals, self.stream)
-        if self.learns_families:
-            # Updating a family from its groups' evidence, not from their drawn variances, mixes far faster.
-            evidence = _normalised(state.evidence + determinants) @ DISTRIBUTIONS.T
-            families = _normalised(self.membership @ np.log(evidence) + DISTRIBUTION_LOG_ODDS)
-            self.chances = self.membership.T @ (families @ DISTRIBUTIONS)
-        if not self.likelihood.is_risk:
-            squares = state.residuals @ state.residuals + self.likelihood.variance
-            self.noise = float(squares / self.rng.chisquare(self.likelihood.mass.sum()))
+
+def _families(labels: Ints, rows: int) -> Families:
+    names, of_groups = np.unique(labels, return_inverse=True)
+    if len(labels) <= max(rows, ALWAYS_LEARNED_GROUPS):
+        chances = DISTRIBUTIONS @ DISTRIBUTION_ODDS / DISTRIBUTION_ODDS.sum()
+        choices = DISTRIBUTIONS, np.log(DISTRIBUTION_ODDS)
+    else:
+        # With many more groups than rows, a family's updates overshoot and never settle.
+        chances = _size_chances(-2.0, 1.0, 1 - EXPECTED_EFFECTS / len(labels))
+        choices = np.empty((len(chances), 0)), np.empty(0)
+    return Families(of_groups, np.tile(chances, (len(names), 1)), *choices)
 
 
 def _each_times(matrices: Floats, vectors: Floats) -> Floats:
     return (matrices @ vectors[..., None])[..., 0]
 
 
-def _normalised(logs: Floats) -> Floats:
-    odds = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -100))
-    return odds / odds.sum(axis=1, keepdims=True)
-
-
 def _compress(x: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """columns × as few rows as give the same centred, weighted cross-products; and the columns' means."""
     if len(x) <= 1.5 * x.shape[1]:
         means = weights @ x / weights.sum()
-        return np.ascontiguousarray((x - means).T * np.sqrt(weights)), means
+        columns = np.subtract(x.T, means[:, None], order="C")
+        columns *= np.sqrt(weights)
+        return columns, means
     gram, means = centred_gram(x, weights)
     gram[np.diag_indices_from(gram)] += 1e-9 * np.diag(gram) + 1e-100
     return np.asarray(np.linalg.cholesky(gram), dtype=float), means

@@ -13,6 +13,7 @@ from sequela.fitting.survival.cox import CauseSpecificCox
 from sequela.fitting.survival.partial_likelihood import PartialLikelihood
 from sequela.fitting.trees.boosting import READ, Boosting, boosting_rules, length
 from sequela.fitting.trees.ensemble import (
+    ON_BINS,
     Batch,
     BinnedSample,
     Ensemble,
@@ -44,6 +45,10 @@ class BoostedHazards(Learner):
     bins: int = 63
     start: tuple[CauseSpecificCox, Setting] | None = None
     """A regression whose log hazard ratios the trees go on from."""
+
+    @property
+    def family(self) -> str:
+        return self.start[0].family if self.start else ON_BINS
 
     def settings(self, sample: Sample, count: int, rng: np.random.Generator) -> list[Setting]:
         return Boosting().settings(sample, count, rng)
@@ -81,8 +86,7 @@ class BoostedHazards(Learner):
         if not self.start:
             return constant(np.zeros(causes))
         regression, setting = self.start
-        rows = regression.basis.affordable(sample, np.random.default_rng(seed))
-        return chain(regression.basis.form, regression.parts(rows, setting, seed)[0])
+        return chain(regression.basis.form, regression.parts(sample, setting, seed)[0])
 
 
 class _Run:

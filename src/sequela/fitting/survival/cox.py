@@ -6,7 +6,7 @@ import numpy as np
 
 from sequela.core.arrays import Floats
 from sequela.data.sample import Sample
-from sequela.fitting.bases import Basis
+from sequela.fitting.bases import ON_A_BASIS, Basis
 from sequela.fitting.bayesian.additive import additive_prior
 from sequela.fitting.bayesian.posterior import fit_posterior
 from sequela.fitting.learner import Fitted, Learner, Setting
@@ -28,19 +28,23 @@ class CauseSpecificCox(Learner):
     basis: Basis
     name: str = "cox"
     title: str = "Cause-specific Cox regression"
+    family = ON_A_BASIS
 
     def settings(self, sample: Sample, count: int, rng: np.random.Generator) -> list[Setting]:
         return [{}]
 
     def fit(self, sample: Sample, setting: Setting, seed: int) -> Fitted:
-        rows = self.basis.affordable(sample, np.random.default_rng(seed))
-        return Fitted(chain(self.basis.form, *self.parts(rows, setting, seed)))
+        return Fitted(chain(self.basis.form, *self.parts(sample, setting, seed)))
 
     def parts(self, sample: Sample, setting: Setting, seed: int) -> tuple[Linear, Incidence]:
         """From the basis to each cause's log hazard ratio, and from those to risks."""
-        x, causes = self.basis.form.predict(sample.x), self._causes(sample)
+        return sample.once(self._parts, seed, *setting.items())
+
+    def _parts(self, sample: Sample, seed: int, *options: tuple[str, float]) -> tuple[Linear, Incidence]:
+        rows, x = self.basis.expanded(sample, seed)
+        causes, setting = self._causes(rows), dict(options)
         coefficients = np.column_stack([self._coefficients(x, cause, setting, seed) for cause in causes])
-        return Linear(coefficients, np.zeros(len(causes))), incidence(sample, causes, x @ coefficients)
+        return Linear(coefficients, np.zeros(len(causes))), incidence(rows, causes, x @ coefficients)
 
     def _causes(self, sample: Sample) -> list[PartialLikelihood]:
         return cause_specific(sample)

@@ -9,6 +9,7 @@ from sequela.core.arrays import Floats
 from sequela.data.sample import Sample
 from sequela.fitting.learner import Fitted, Learner, Search, Setting
 from sequela.fitting.trees.ensemble import (
+    ON_BINS,
     Batch,
     Ensemble,
     bin_sample,
@@ -41,6 +42,10 @@ class Boosting(Learner):
     bins: int = 63
     start: tuple[Learner, Setting] | None = None
     """A model whose scores the trees go on from, in place of the mean."""
+
+    @property
+    def family(self) -> str:
+        return self.start[0].family if self.start else ON_BINS
 
     def settings(self, sample: Sample, count: int, rng: np.random.Generator) -> list[Setting]:
         """Random runs, each read at five lengths."""

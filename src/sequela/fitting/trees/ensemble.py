@@ -20,6 +20,8 @@ from sequela.model.forms.trees import Records, Trees, subset_bytes
 
 # Trees are grown in batches of about this many nodes (1 MB), or two trees if that is more.
 BATCH_NODES = 1 << 15
+ON_BINS = "on bins"
+"""The family of learners that share the binned rows."""
 
 
 class Reading(NamedTuple):
@@ -40,8 +42,13 @@ class BinnedSample(NamedTuple):
 
 
 def bin_sample(sample: Sample, new_x: Floats, most_bins: int) -> BinnedSample:
+    bins, binned = sample.once(_bin, most_bins)
+    return BinnedSample(bins, np.concatenate([binned, bins(new_x)]), sample.counts)
+
+
+def _bin(sample: Sample, most_bins: int) -> tuple[Bins, Binned]:
     bins = learn_bins(sample, most_bins)
-    return BinnedSample(bins, np.concatenate([bins(sample.x), bins(new_x)]), sample.counts)
+    return bins, bins(sample.x)
 
 
 class Batch(NamedTuple):

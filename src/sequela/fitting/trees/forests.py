@@ -11,6 +11,7 @@ from sequela.core.arrays import Floats
 from sequela.data.sample import Sample
 from sequela.fitting.learner import Fitted, Learner, Search, Setting
 from sequela.fitting.trees.ensemble import (
+    ON_BINS,
     Batch,
     BinnedSample,
     Ensemble,
@@ -38,6 +39,7 @@ COLUMN_SHARES = ((0.15, 0.3), (0.3, 0.6), (0.6, 1.0))
 class _Forest(Learner):
     bins: int
     trees: int
+    family = ON_BINS
 
     @abstractmethod
     def _rules(self, sample: Sample, setting: Setting) -> Rules: ...

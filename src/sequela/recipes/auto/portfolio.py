@@ -41,14 +41,19 @@ def portfolio(sample: Sample, effort: str) -> list[Candidate]:
 
 
 def _bayesian(sample: Sample, basis: Basis, work: float) -> list[Candidate]:
-    def scaled(model: AdditiveModel) -> Candidate:
-        return model, [{key: int(work * size) for key, size in model.usual.items()}]
-
-    if (basis.roles < CURVE).sum() > MOST_INTERACTING_COLUMNS:
-        return [scaled(AdditiveModel(basis))]
+    if _is_wide(basis):
+        return [_scaled(AdditiveModel(basis), work)]
     network = GuidedNetwork(basis, units=int(work * np.clip(len(sample) ** 0.3, 8, 24)))
     decays = [{"decay": decay} for decay in DECAYS]
-    return [scaled(PairwiseModel(basis)), scaled(KernelModel(basis)), (network, decays)]
+    return [_scaled(PairwiseModel(basis), work), _scaled(KernelModel(basis), work), (network, decays)]
+
+
+def _is_wide(basis: Basis) -> bool:
+    return bool((basis.roles < CURVE).sum() > MOST_INTERACTING_COLUMNS)
+
+
+def _scaled(model: AdditiveModel, work: float) -> Candidate:
+    return model, [{key: int(work * size) for key, size in model.usual.items()}]
 
 
 def _further_trees(sample: Sample, basis: Basis, work: float) -> list[Candidate]:
@@ -60,7 +65,9 @@ def _further_trees(sample: Sample, basis: Basis, work: float) -> list[Candidate]
         # In a large cohort deep boosting finds the detail, and fine forests would double the model's size.
         "min_samples_split": int(max(np.clip(len(sample) // 10, 6, 20), min(len(sample) // 200, 150))),
     }
-    start = (AdditiveModel(basis), {"sweeps": GUIDE_SWEEPS})
+    # Either way, another candidate has fitted this very model.
+    additive, (whole,) = _scaled(AdditiveModel(basis), work)
+    start = (additive, whole if _is_wide(basis) else {"sweeps": GUIDE_SWEEPS})
     corrected = Boosting("additive_boosting", "Boosting from the additive model", start=start)
     candidates: list[Candidate] = [
         (ExtraTrees(), [forest]),

@@ -3,7 +3,7 @@
 from sequela.data.outcomes import COMPETING
 from sequela.data.sample import Sample
 from sequela.fitting.bases import Basis
-from sequela.fitting.bayesian.additive import GUIDE_SWEEPS, AdditiveModel
+from sequela.fitting.bayesian.additive import AdditiveModel
 from sequela.fitting.splines import spline_basis
 from sequela.fitting.survival.boosted_hazards import BoostedHazards
 from sequela.fitting.survival.censoring import censoring_scores
@@ -20,15 +20,11 @@ LEAST_SPLITS = (25, 60, 150)
 def time_portfolio(sample: Sample, effort: str) -> list[Candidate]:
     basis, work = spline_basis(sample), WORK[effort]
     shallow = boosting_settings(sample, work, depth=3, rate=0.08, trees=300, random_cuts=True)
-    candidates: list[Candidate] = [
-        (BoostedHazards(), shallow),
-        (AdditiveCox(basis), [{"sweeps": int(SWEEPS * work)}]),
-        _forest(sample, work),
-    ]
+    additive, sweeps = AdditiveCox(basis), {"sweeps": int(SWEEPS * work)}
+    candidates: list[Candidate] = [(BoostedHazards(), shallow), (additive, [sweeps]), _forest(sample, work)]
     if effort != "quick":
-        start = (AdditiveCox(basis), {"sweeps": GUIDE_SWEEPS})
         corrected = BoostedHazards(
-            "additive_boosted_hazards", "Boosting from the additive Cox model", start=start
+            "additive_boosted_hazards", "Boosting from the additive Cox model", start=(additive, sweeps)
         )
         deeper = boosting_settings(sample, work, depth=4, rate=0.04, trees=150, random_cuts=False)
         ridge = CauseSpecificCox(basis, "spline_cox", "Cause-specific Cox regression on splines")
