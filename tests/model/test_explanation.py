@@ -47,15 +47,19 @@ def test_sampled_contributions_sum_exactly_and_come_close_to_the_exact_ones(monk
     assert np.abs(sampled - exact).mean() < 0.15 * np.abs(exact).mean()
 
 
-def test_values_shared_with_the_background_save_work_and_change_nothing(monkeypatch):
+def test_exact_values_hold_where_patients_share_values_with_the_background():
     rng = np.random.default_rng(3)
-    for columns in (5, MOST_COLUMNS_EXACT + 4):
-        form = chain(Fill(np.full(columns, 0.5)), network(columns, rng))
-        x, background = np.split(rng.choice([0, 1, np.nan], (12, columns)), [4])
-        with monkeypatch.context() as patch:
-            patch.setattr("sequela.model.explanation._differs", lambda x, _: np.ones(x.shape, dtype=bool))
-            expected = contributions(form, x, background)
-        np.testing.assert_allclose(contributions(form, x, background), expected, atol=1e-12)
+    form = chain(Fill(np.full(4, 0.5)), network(4, rng))
+    x, background = np.split(rng.choice([0, 1, np.nan], (12, 4)), [4])
+    expected = [shapley_by_definition(form, patient, background) for patient in x]
+    np.testing.assert_allclose(contributions(form, x, background), expected, atol=1e-12)
+
+
+def test_in_a_wide_linear_model_each_column_contributes_its_own_term():
+    rng = np.random.default_rng(4)
+    slopes, x, background = rng.normal(size=2000), rng.normal(size=(3, 2000)), rng.normal(size=(32, 2000))
+    expected = (x - background.mean(axis=0)) * slopes
+    np.testing.assert_allclose(contributions(line(slopes, 1), x, background), expected, atol=1e-10)
 
 
 def test_a_row_is_explained_the_same_alone_as_among_others():

@@ -4,10 +4,16 @@ from math import comb
 
 import numpy as np
 
-from sequela.core.arrays import Bools, Floats, Ints
-from sequela.model.forms.form import BLOCK_ROWS, Form, block_rows
+from sequela.core.arrays import Floats
+from sequela.model.forms.form import Form
+from sequela.model.mixtures import differs, predict_mixtures
+from sequela.model.plan import plan_of
+from sequela.model.walks import Walks
 
 MOST_COLUMNS_EXACT = 8
+# With more columns than this it pays to work out only what each step of a walk changes.
+MOST_COLUMNS_PREDICTED = 100
+MIXTURES_AT_ONCE = 1 << 16
 
 
 def contributions(form: Form, x: Floats, background: Floats) -> Floats:
@@ -16,51 +22,40 @@ def contributions(form: Form, x: Floats, background: Floats) -> Floats:
     They are exact for a few columns. Beyond that they average over fixed random orders of the columns, each
     with its reverse, which is still exact for the additive part of a model.
     """
+    values, columns = np.zeros(x.shape), x.shape[1]
     if not x.size:
-        return np.zeros(x.shape)
-    explain = _over_all_subsets if x.shape[1] <= MOST_COLUMNS_EXACT else _over_random_orders
-    return np.vstack([explain(form, x[k : k + BLOCK_ROWS], background) for k in range(0, len(x), BLOCK_ROWS)])
+        return values
+    exact = columns <= MOST_COLUMNS_EXACT
+    explain, mixtures = (_over_all_subsets, 2**columns) if exact else (_over_random_orders, 2 * columns)
+    block = max(MIXTURES_AT_ONCE // (mixtures * len(background)), 1)
+    for start in range(0, len(x), block):
+        rows = x[start : start + block]
+        by_pair = explain(
+            form, np.tile(background, (len(rows), 1, 1)), rows[:, None].repeat(len(background), 1)
+        )
+        values[start : start + block] = by_pair.mean(axis=1)
+    return values
 
 
-def _over_all_subsets(form: Form, x: Floats, background: Floats) -> Floats:
-    columns = x.shape[1]
+def _over_all_subsets(form: Form, others: Floats, own: Floats) -> Floats:
+    """The arguments and the answer are rows × background × columns."""
+    shape, columns = own.shape, own.shape[2]
+    others, own = others.reshape(-1, columns), own.reshape(-1, columns)
     subsets = (np.arange(2**columns)[:, None] >> np.arange(columns)) & 1 == 1
     by_size = np.array([1 / (columns * comb(columns - 1, size)) for size in range(columns)] + [0.0])
     sizes = subsets.sum(axis=1)[:, None]
     signed_weights = np.where(subsets, by_size[sizes - 1], -by_size[sizes])
-    total = np.zeros((len(x), len(subsets)))
-    for other in background:
-        differing = _differs(x, other) @ 2 ** np.arange(columns)
-        total += _mixed(form, x, other, subsets, np.arange(len(subsets)) & differing[:, None])
-    return total @ signed_weights / len(background)
+    same_as = np.arange(len(subsets)) & (differs(own, others) @ 2 ** np.arange(columns))[:, None]
+    predicted = predict_mixtures(plan_of(form), others, own, lambda _, subset: subsets[subset], same_as)
+    return (predicted[..., -1] @ signed_weights).reshape(shape)
 
 
-def _over_random_orders(form: Form, x: Floats, background: Floats) -> Floats:
-    rng, columns = np.random.default_rng(0), x.shape[1]
-    total, steps = np.zeros(x.shape), np.arange(columns + 1)
-    for other in background:
-        place = rng.permutation(columns)
-        so_far = place < steps[:, None]
-        changes = np.insert(_differs(x, other)[:, place.argsort()], 0, False, axis=1)
-        last_change = np.maximum.accumulate(changes * steps, axis=1)
-        same_as = np.hstack([last_change, last_change + len(steps)])
-        forwards, backwards = np.hsplit(_mixed(form, x, other, np.vstack([so_far, ~so_far]), same_as), 2)
-        total += (np.diff(forwards) - np.diff(backwards))[:, place]
-    return total / (2 * len(background))
-
-
-def _differs(x: Floats, other: Floats) -> Bools:
-    return (x != other) & ~(np.isnan(x) & np.isnan(other))
-
-
-def _mixed(form: Form, x: Floats, other: Floats, subsets: Bools, same_as: Ints) -> Floats:
-    """rows × subsets: the prediction from a row's own values in that subset and another's elsewhere.
-
-    Where the two share values, several subsets give one mixture. Only the one in `same_as` is predicted.
-    """
-    out, block = np.empty(same_as.shape), block_rows(x.shape[1])
-    rows, chosen = np.nonzero(same_as == np.arange(len(subsets)))
-    for start in range(0, len(rows), block):
-        row, subset = rows[start : start + block], chosen[start : start + block]
-        out[row, subset] = form(np.where(subsets[subset], x[row], other))[:, -1]
-    return np.take_along_axis(out, same_as, axis=1)
+def _over_random_orders(form: Form, others: Floats, own: Floats) -> Floats:
+    rng, (rows, orders, columns) = np.random.default_rng(0), own.shape
+    turns = np.tile([rng.permutation(columns) for _ in range(orders)], (2 * rows, 1))
+    there_and_back = np.stack([others, own, own, others]).reshape(2, -1, columns)
+    walks = Walks(there_and_back, np.arange(columns), turns)
+    predicted = walks.follow(form) if columns > MOST_COLUMNS_PREDICTED else walks.predict(plan_of(form))
+    steps = np.diff(predicted[:, -1].reshape(len(turns), -1))
+    there, back = np.take_along_axis(steps, turns, axis=1).reshape(2, *own.shape)
+    return (there - back) / 2

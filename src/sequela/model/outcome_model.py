@@ -11,6 +11,7 @@ from sequela.data.outcomes import Kind
 from sequela.model.explanation import contributions
 from sequela.model.forms.form import Form, Member, require
 from sequela.model.overlap import RowSketch
+from sequela.model.plan import plan_of
 
 COVERAGE = 0.9
 CONTRIBUTION = "contribution_"
@@ -53,7 +54,7 @@ class OutcomeModel:
 
     def results(self, x: Floats, explain: bool = False) -> dict[str, Floats]:
         """Everything known about each coded row, by the ending of its column's name in `predict`."""
-        predictions = self.form.predict(x)
+        predictions = plan_of(self.form)(x)
         last = predictions[:, -1:].copy()
         results = {"predicted": last[:, 0]}
         if len(self.horizons) > 1:
@@ -86,5 +87,6 @@ class OutcomeModel:
             self.background.shape[1:] == (len(self.columns),) and len(self.background), "the self-test cases"
         )
         require(self.background_predictions.shape == (len(self.background), outputs), "the self-test cases")
-        passes = np.allclose(self.form(self.background), self.background_predictions, rtol=1e-5, atol=1e-7)
+        predictions = plan_of(self.form)(self.background)
+        passes = np.allclose(predictions, self.background_predictions, rtol=1e-5, atol=1e-7)
         require(passes, "the self-test cases and their recorded predictions")

@@ -1,12 +1,11 @@
 """Putting forms together so that the steps they share are stored and computed once."""
 
-import dataclasses
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from sequela.model.forms.form import Form, Member, WeightedSum, chain
+from sequela.model.forms.form import Form, Member, WeightedSum, chain, same
 from sequela.model.forms.linear import Linear, Link
 
 Steps = tuple[Form, ...]
@@ -25,7 +24,7 @@ def merge_folds(forms: Sequence[Form]) -> Form:
     """
     chains = [chain(form).steps for form in forms]
     link = chains[0][-1]
-    ending = isinstance(link, Link) and all(_same(steps[-1], link) for steps in chains)
+    ending = isinstance(link, Link) and all(same(steps[-1], link) for steps in chains)
     mean = _sum_of_parts([_Term(steps[:-1] if ending else steps, 1 / len(forms)) for steps in chains])
     return chain(mean, link) if ending else mean
 
@@ -63,7 +62,7 @@ def _factored(terms: list[_Term], sum_of: Callable[[list[_Term]], Form]) -> list
     """Terms with the same first step become one: that step, then the sum of what follows it."""
     branches: list[list[_Term]] = []
     for term in terms:
-        alike = (branch for branch in branches if term.steps and _same(branch[0].steps[:1], term.steps[:1]))
+        alike = (branch for branch in branches if term.steps and same(branch[0].steps[:1], term.steps[:1]))
         if branch := next(alike, None):
             branch.append(term)
         else:
@@ -97,18 +96,3 @@ def _opened(term: _Term) -> Iterator[_Term]:
 def _add(terms: list[_Term]) -> Form:
     forms, weights = tuple(chain(*term.steps) for term in terms), [term.weight for term in terms]
     return forms[0] if weights == [1.0] else WeightedSum(forms, np.array(weights))
-
-
-def _same(first: Any, second: Any) -> bool:
-    """Equal in value, because a form that comes back from a cluster or a checkpoint is a copy."""
-    if first is second:
-        return True
-    if type(first) is not type(second):
-        return False
-    if isinstance(first, np.ndarray):
-        return np.array_equal(first, second, equal_nan=True)
-    if isinstance(first, tuple):
-        return len(first) == len(second) and all(map(_same, first, second))
-    if dataclasses.is_dataclass(first):
-        return all(_same(getattr(first, f.name), getattr(second, f.name)) for f in dataclasses.fields(first))
-    return isinstance(first, str | int | float) and first == second

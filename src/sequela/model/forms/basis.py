@@ -9,12 +9,12 @@ import numpy as np
 from sequela.core.archive import stored
 from sequela.core.arrays import Floats, Ints
 from sequela.core.compiled import bare_kernel, inlined
-from sequela.model.forms.form import Form, require, within
+from sequela.model.forms.form import Form, empty_like_rows, require, require_spans, within
 
 VALUE, EQUALS, ABOVE, BELOW, BLANK = range(5)
 Factor = tuple[int, int, float]
 """(column, kind, t). By kind it is x, [x = t], max(0, x − t), max(0, t − x) or [x is blank]."""
-# A factor is looked up once for this many rows.
+# A factor is looked up once for this many rows, or for all of them if they lie side by side.
 ROWS_AT_ONCE = 16
 
 
@@ -22,6 +22,8 @@ ROWS_AT_ONCE = 16
 @dataclass(frozen=True, eq=False)
 class Fill(Form):
     """Blanks become these values. A column whose value is NaN keeps its blanks."""
+
+    keeps_order = True
 
     values: Floats
 
@@ -37,6 +39,8 @@ class Fill(Form):
 @dataclass(frozen=True, eq=False)
 class Scale(Form):
     """(x − centre) × factor."""
+
+    keeps_order = True
 
     centres: Floats
     factors: Floats
@@ -54,6 +58,8 @@ class Scale(Form):
 @stored
 @dataclass(frozen=True, eq=False)
 class Clip(Form):
+    keeps_order = True
+
     lows: Floats
     highs: Floats
 
@@ -71,6 +77,8 @@ class Clip(Form):
 class Terms(Form):
     """Each output is a product of factors; those of output k are at starts[k]:starts[k + 1]."""
 
+    keeps_order = True
+
     starts: Ints
     columns: Ints
     kinds: Ints
@@ -87,32 +95,32 @@ class Terms(Form):
         return [(int(self.columns[f]), int(self.kinds[f]), float(self.knots[f])) for f in span]
 
     def __call__(self, x: Floats) -> Floats:
-        out = np.empty((len(x), len(self.starts) - 1))
-        _multiply_factors(x, self.starts, self.columns, self.kinds, self.knots, out)
+        out = empty_like_rows(x, len(self.starts) - 1)
+        step = len(x) if x.flags.fnc else ROWS_AT_ONCE
+        _multiply_factors(x, self.starts, self.columns, self.kinds, self.knots, step, out)
         return out
 
     def width(self, inputs: int) -> int:
         require(self.starts.ndim == self.columns.ndim == 1 and len(self.starts), "the terms")
         require(self.columns.shape == self.kinds.shape == self.knots.shape, "the terms")
-        require(
-            within(self.starts, 0, len(self.columns) + 1) and within(self.columns, 0, inputs), "the terms"
-        )
+        require(within(self.columns, 0, inputs), "the terms")
+        require_spans(self.starts, len(self.starts) - 1, 0, len(self.columns), "the terms")
         return len(self.starts) - 1
 
 
 @bare_kernel
 def _multiply_factors(
-    x: Floats, starts: Ints, columns: Ints, kinds: Ints, knots: Floats, out: Floats
+    x: Floats, starts: Ints, columns: Ints, kinds: Ints, knots: Floats, step: int, out: Floats
 ) -> None:
-    for first in range(0, len(x), ROWS_AT_ONCE):
-        rows, products = x[first : first + ROWS_AT_ONCE], out[first : first + ROWS_AT_ONCE]
+    for first in range(0, len(x), step):
+        rows = range(np.uint64(first), np.uint64(min(first + step, len(x))))
         for term in range(out.shape[1]):
-            for row in range(len(rows)):
-                products[row, term] = 1.0
+            for row in rows:
+                out[row, term] = 1.0
             for f in range(starts[term], starts[term + 1]):
                 column, kind, knot = np.uint64(columns[f]), kinds[f], knots[f]
-                for row in range(len(rows)):
-                    products[row, term] *= _factor(rows[row, column], kind, knot)
+                for row in rows:
+                    out[row, term] *= _factor(x[row, column], kind, knot)
 
 
 @inlined

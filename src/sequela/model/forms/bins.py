@@ -1,5 +1,6 @@
 """Coded columns as small whole numbers, on which trees are grown and read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self, TypeAlias
@@ -35,6 +36,11 @@ class Bins:
         """How many bins each column has, the blank one included."""
         return 1 + np.where(self.codes > 0, self.codes, self.cut_counts + 1)
 
+    @cached_property
+    def starts(self) -> Ints:
+        """Where each column's bins start when they are counted through all columns, and where they end."""
+        return np.concatenate([[0], np.cumsum(self.sizes)])
+
     def __call__(self, x: Floats) -> Binned:
         binned = np.empty((len(x), len(self.columns)), dtype=np.uint16)
         _find_bins(np.ascontiguousarray(x), self.columns, self.codes, self.cut_counts, self.cuts, binned)
@@ -49,6 +55,36 @@ class Bins:
         require(self.columns.shape == self.codes.shape == self.cut_counts.shape, "the binned columns")
         require(within(self.codes, 0, MOST_BINS) and within(self.cut_counts, 0, MOST_BINS - 1), "the bins")
         require(self.cuts.shape == (self.cut_counts.sum(),), "the cuts")
+
+
+def union_of_bins(parts: Sequence[Bins], wanted: Sequence[Ints]) -> tuple[Bins, list[NDArray[np.uint32]]]:
+    """Bins that have the lower edges of each part's wanted bins, and for each part where those bins went.
+
+    Bins are counted through all columns.
+    """
+    keys, ranks, cuts = map(np.concatenate, zip(*map(_lower_edges, parts, wanted), strict=True))
+    columns, column = np.unique(keys, return_inverse=True)
+    has_cut = ~np.isnan(cuts)
+    # Complex numbers sort by their real part and then by their imaginary one.
+    pairs, pair = np.unique(np.column_stack([column, cuts])[has_cut].view(complex), return_inverse=True)
+    counts = np.bincount(pairs.real.astype(np.int64), minlength=len(columns))
+    require(within(counts, 0, MOST_BINS - 1), "the bins")
+    union = Bins(columns // MOST_BINS, columns % MOST_BINS, counts, pairs.imag.copy())
+    ranks[has_cut] = 2 + pair.ravel() - (np.cumsum(counts) - counts)[column[has_cut]]
+    places = np.split(union.starts[column] + ranks, np.cumsum([len(bins) for bins in wanted]))
+    renumbered = [np.zeros(part.starts[-1], dtype=np.uint32) for part in parts]
+    for new, old, found in zip(renumbered, wanted, places, strict=False):
+        new[old] = found
+    return union, renumbered
+
+
+def _lower_edges(bins: Bins, wanted: Ints) -> tuple[Ints, Ints, Floats]:
+    """For each wanted bin, a key of its column and kind, its rank there, and the cut below it or NaN."""
+    k = np.searchsorted(bins.starts, wanted, "right") - 1
+    ranks, cuts = wanted - bins.starts[k], np.full(len(wanted), np.nan)
+    has_cut = (bins.codes[k] == 0) & (ranks > 1)
+    cuts[has_cut] = bins.cuts[((np.cumsum(bins.cut_counts) - bins.cut_counts)[k] + ranks - 2)[has_cut]]
+    return bins.columns[k] * MOST_BINS + bins.codes[k], ranks, cuts
 
 
 @bare_kernel

@@ -7,8 +7,8 @@ import numpy as np
 from sequela.core.archive import stored
 from sequela.core.arrays import Floats, Ints
 from sequela.core.compiled import bare_kernel
-from sequela.model.forms.form import Form, require
-from sequela.model.forms.questions import UNPLACED, Indices, Questions, answer, require_spans
+from sequela.model.forms.form import Form, require, require_spans
+from sequela.model.forms.questions import UNPLACED, Indices, Questions, answer
 
 STAY, SPREAD = -2, -3
 """In place of a branch: stop here; take all branches in proportion to size."""

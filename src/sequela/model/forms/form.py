@@ -2,9 +2,9 @@
 
 import dataclasses
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -24,6 +24,8 @@ class Form(ABC):
 
     keeps_rows: ClassVar[bool] = False
     """Whether its arrays hold patients' values."""
+    keeps_order: ClassVar[bool] = False
+    """Whether it also takes `x` in Fortran order, and then answers in that order."""
 
     @abstractmethod
     def __call__(self, x: Floats) -> Floats:
@@ -39,15 +41,7 @@ class Form(ABC):
 
     def predict(self, x: Floats) -> Floats:
         """Like calling it, in memory that does not grow with the rows."""
-        block = block_rows(x.shape[1])
-        if len(x) <= block:
-            return self(x)
-        first = self(x[:block])
-        out = np.empty((len(x), first.shape[1]))
-        out[:block] = first
-        for start in range(block, len(x), block):
-            out[start : start + block] = self(x[start : start + block])
-        return out
+        return in_blocks(self, x)
 
     def walk(self) -> Iterator["Form"]:
         """This form and all those inside it."""
@@ -63,6 +57,38 @@ def block_rows(columns: int) -> int:
     return min(max(BLOCK_CELLS // max(columns, 1), FEWEST_BLOCK_ROWS), BLOCK_ROWS)
 
 
+def in_blocks(function: Callable[[Floats], Floats], x: Floats) -> Floats:
+    block = block_rows(x.shape[1])
+    if len(x) <= block:
+        return function(x)
+    first = function(x[:block])
+    out = np.empty((len(x), first.shape[1]))
+    out[:block] = first
+    for start in range(block, len(x), block):
+        out[start : start + block] = function(x[start : start + block])
+    return out
+
+
+def empty_like_rows(x: Floats, columns: int) -> Floats:
+    """Room for a form's answer, in the memory order of its input."""
+    return np.empty((len(x), columns), order="F" if x.flags.fnc else "C")
+
+
+def same(first: Any, second: Any) -> bool:
+    """Equal in value, because a form that comes back from a cluster, a checkpoint or a file is a copy."""
+    if first is second:
+        return True
+    if type(first) is not type(second):
+        return False
+    if isinstance(first, np.ndarray):
+        return first.shape == second.shape and first.tobytes() == second.tobytes()
+    if isinstance(first, tuple):
+        return len(first) == len(second) and all(map(same, first, second))
+    if dataclasses.is_dataclass(first) and not isinstance(first, type):
+        return all(same(getattr(first, f.name), getattr(second, f.name)) for f in dataclasses.fields(first))
+    return isinstance(first, str | int | float) and first == second
+
+
 def require(condition: object, what: str) -> None:
     if not condition:
         raise DamagedError(f"{what} do not fit together")
@@ -71,6 +97,12 @@ def require(condition: object, what: str) -> None:
 def within(indices: np.ndarray, low: int, limit: int) -> bool:
     """Whether every index lies in [low, limit)."""
     return bool(((indices >= low) & (indices < limit)).all())
+
+
+def require_spans(starts: Ints, spans: int, first: int, stop: int, what: str) -> None:
+    """The starts must cut range(first, stop) into this many consecutive spans."""
+    require(starts.shape == (spans + 1,) and starts[0] == first and starts[-1] == stop, what)
+    require(within(starts, first, stop + 1) and (np.diff(starts) >= 0).all(), what)
 
 
 @stored
@@ -106,7 +138,10 @@ class Join(Form):
     parts: tuple[Form, ...]
 
     def __call__(self, x: Floats) -> Floats:
-        return np.concatenate([part(x) for part in self.parts], axis=1)
+        return self.combine(*[part(x) for part in self.parts])
+
+    def combine(self, *outputs: Floats) -> Floats:
+        return np.concatenate(outputs, axis=1)
 
     def width(self, inputs: int) -> int:
         require(self.parts, "the parts of a join")
@@ -120,9 +155,12 @@ class WeightedSum(Form):
     weights: Floats
 
     def __call__(self, x: Floats) -> Floats:
-        total = self.weights[0] * self.parts[0](x)
-        for weight, part in zip(self.weights[1:], self.parts[1:], strict=True):
-            total += weight * part(x)
+        return self.combine(*[part(x) for part in self.parts])
+
+    def combine(self, *outputs: Floats) -> Floats:
+        total = self.weights[0] * outputs[0]
+        for weight, output in zip(self.weights[1:], outputs[1:], strict=True):
+            total += weight * output
         return total
 
     def width(self, inputs: int) -> int:

@@ -9,19 +9,22 @@ import numpy as np
 from sequela.core.archive import stored
 from sequela.core.arrays import Floats
 from sequela.data.outcomes import SMALLEST_RISK
+from sequela.model.forms.exponential import tanh
 from sequela.model.forms.form import Chain, Form, Select, chain, require
 
 
 @stored
 @dataclass(frozen=True, eq=False)
 class Linear(Form):
+    keeps_order = True
+
     coefficients: Floats
     """p × k."""
     intercepts: Floats
 
     def __call__(self, x: Floats) -> Floats:
         # Unlike `@`, `dot` releases the GIL however short its result.
-        out = x.dot(self.coefficients)
+        out = self.coefficients.T.dot(x.T).T if x.flags.fnc else x.dot(self.coefficients)
         out += self.intercepts
         return out
 
@@ -53,7 +56,7 @@ LinkName = Literal["logistic", "logit", "tanh", "relu", "cos", "running maximum"
 _LINKS: dict[LinkName, Callable[[Floats], Floats]] = {
     "logistic": logistic,
     "logit": logit,
-    "tanh": np.tanh,
+    "tanh": tanh,
     "relu": lambda x: np.maximum(x, 0),
     "cos": np.cos,
     "running maximum": lambda x: np.maximum.accumulate(x, axis=1),
@@ -64,6 +67,8 @@ _LINKS: dict[LinkName, Callable[[Floats], Floats]] = {
 @dataclass(frozen=True, eq=False)
 class Link(Form):
     """A fixed function of each value. The running maximum keeps risks from falling across horizons."""
+
+    keeps_order = True
 
     name: LinkName
 

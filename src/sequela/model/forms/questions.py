@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sequela.core.archive import stored
 from sequela.core.arrays import Floats, Ints
 from sequela.core.compiled import inlined
-from sequela.model.forms.form import require, within
+from sequela.model.forms.form import require, require_spans, within
 
 UNPLACED = -1
 # Numba checks a signed index for being negative at every use, which doubles the cost of the inner loops.
@@ -50,12 +50,6 @@ def gather(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
     """The positions in these spans, end to end, and where each span starts among them."""
     bounds = np.concatenate([[0], np.cumsum(stops - starts)])
     return np.arange(bounds[-1]) + (starts - bounds[:-1]).repeat(stops - starts), bounds
-
-
-def require_spans(starts: Ints, spans: int, first: int, stop: int, what: str) -> None:
-    """The starts must cut range(first, stop) into this many consecutive spans."""
-    require(starts.shape == (spans + 1,) and starts[0] == first and starts[-1] == stop, what)
-    require(within(starts, first, stop + 1) and (np.diff(starts) >= 0).all(), what)
 
 
 @inlined

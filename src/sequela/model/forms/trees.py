@@ -27,7 +27,7 @@ _LINK = np.dtype([*LINK_FIELDS, ("leaf", "u4")], align=True)
 SHALLOW = 8
 
 
-class _Linked(NamedTuple):
+class Linked(NamedTuple):
     nodes: Records
     subsets: Bytes
     roots: Ints
@@ -54,12 +54,15 @@ class Trees(Form):
 
     def __call__(self, x: Floats) -> Floats:
         sums = np.zeros((len(x), self.leaves.shape[1]))
-        _add_leaves(*self._linked, self.leaves, self.bins(x), np.empty(len(x), dtype=np.uint32), sums)
+        _add_leaves(*self.linked, self.leaves, self.bins(x), np.empty(len(x), dtype=np.uint32), sums)
+        return self.from_sums(sums)
+
+    def from_sums(self, sums: Floats) -> Floats:
         return sums / self.divisor + self.base
 
     def leaves_reached(self, x: Floats) -> Iterator[Places]:
         """For one tree after another, each row's place in `leaves`."""
-        nodes, subsets, roots, depths = self._linked
+        nodes, subsets, roots, depths = self.linked
         binned, reached = self.bins(x), np.empty(len(x), dtype=np.uint32)
         for root, depth in zip(roots, depths, strict=True):
             descend(nodes, subsets, root, depth, binned, reached)
@@ -72,17 +75,17 @@ class Trees(Form):
         require(self.subsets.shape == (subset_bytes(self.bins)[columns].sum(),), "the trees' splits")
         require(len(self.subsets) < 1 << 31 and self.leaves.ndim == 2, "the trees' leaves")
         require(len(self.leaves) == len(self.splits) - len(columns), "the trees' leaves")
-        require(len(self._linked.roots) or not len(self.splits), "the trees' nodes")
+        require(len(self.linked.roots) or not len(self.splits), "the trees' nodes")
         return self.leaves.shape[1]
 
     @cached_property
-    def _linked(self) -> _Linked:
+    def linked(self) -> Linked:
         widths = subset_bytes(self.bins)
         empty = np.zeros(widths.max(initial=0), dtype=np.uint8)
         nodes = np.empty(len(self.splits), dtype=_LINK)
         roots, depths = np.empty((2, len(nodes)), dtype=np.int64)
         trees = _link(self.splits, widths, len(empty), nodes, roots, depths)
-        return _Linked(
+        return Linked(
             nodes, np.concatenate([empty, self.subsets]), roots[:trees].copy(), depths[:trees].copy()
         )
 

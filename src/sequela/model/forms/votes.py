@@ -9,8 +9,8 @@ from sequela.core.archive import stored
 from sequela.core.arrays import Floats, Ints
 from sequela.core.compiled import bare_kernel
 from sequela.model.forms.decision_tree import DecisionTree
-from sequela.model.forms.form import Form, require, within
-from sequela.model.forms.questions import Questions, require_spans
+from sequela.model.forms.form import Form, require, require_spans, within
+from sequela.model.forms.questions import Questions
 from sequela.model.forms.row_sets import RowSets, list_rows, rows_meeting
 
 
