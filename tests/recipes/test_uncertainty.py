@@ -28,6 +28,27 @@ def test_intervals_cover_ninety_percent_overall_and_in_each_third(population):
     assert covered.reshape(3, -1).mean(axis=1).min() > 0.85
 
 
+@pytest.mark.parametrize("population", [bell_shaped, skewed_with_a_floor])
+@pytest.mark.parametrize("rows", [25, 60, 149, 150])
+def test_a_small_studys_intervals_cover_about_ninety_percent(population, rows):
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(60):
+        mean, scores = population(rng, rows + 500)
+        observed = scores.rvs(random_state=rng).astype(float)
+        low, high = interval_form(mean[:rows], observed[:rows])(mean[rows:, None]).T
+        covered.append(np.mean((low <= observed[rows:]) & (observed[rows:] <= high)))
+    assert 0.87 < np.mean(covered) < 0.94
+
+
+@pytest.mark.parametrize("rows", [20, 40, 60, 150, 200])
+def test_no_bound_is_an_extreme_score_even_when_the_model_knows_nothing(rows):
+    rng = np.random.default_rng(0)
+    for _ in range(30):
+        predicted, observed = rng.normal(50, 0.5, rows), rng.normal(50, 10, rows)
+        bounds = interval_form(predicted, observed)(np.array([[50.0]]))
+        assert not np.isin(bounds, np.sort(observed)[[0, 1, 2, 3, -4, -3, -2, -1]]).any()
+
+
 @pytest.mark.parametrize(("population", "cutoff"), [(bell_shaped, 64), (skewed_with_a_floor, 10)])
 def test_the_chance_of_reaching_a_cutoff_is_close_to_the_truth_in_each_fifth(population, cutoff):
     rng = np.random.default_rng(0)

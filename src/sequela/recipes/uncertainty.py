@@ -1,6 +1,7 @@
 """What goes with a prediction, learned from the recipe's own out-of-fold predictions."""
 
 import numpy as np
+from scipy.special import stdtrit
 
 from sequela.core.arrays import Floats
 from sequela.core.privacy import FEWEST_SHOWN
@@ -14,6 +15,8 @@ from sequela.model.outcome_model import COVERAGE
 _SLOPES = np.linspace(0, 3, 31)
 _TAILS = np.arange(0.10, 0.004, -0.0025)
 _MOST_ROWS = 20_000
+# With fewer, a tail holds so few patients that a bound would be one patient's extreme score.
+_FEWEST_FOR_QUANTILES = 150
 
 
 def interval_form(predicted: Floats, observed: Floats) -> Form:
@@ -23,6 +26,8 @@ def interval_form(predicted: Floats, observed: Floats) -> Form:
     do. Its tails are then the largest that still cover 90%: on a floor the lower tail costs nothing.
     """
     limits = Clip(*(np.full(2, limit) for limit in _limits(observed)))
+    if len(observed) < _FEWEST_FOR_QUANTILES:
+        return chain(_normal_bounds(observed - predicted), limits)
     step = -(-len(observed) // _MOST_ROWS)
     predicted, observed = predicted[::step], observed[::step]
     residuals = np.sort(observed - _SLOPES[:, None] * predicted, axis=1)
@@ -37,10 +42,16 @@ def interval_form(predicted: Floats, observed: Floats) -> Form:
     return form
 
 
+def _normal_bounds(errors: Floats) -> Linear:
+    rows = len(errors)
+    reach = stdtrit(rows - 1, (1 + COVERAGE) / 2) * errors.std(ddof=1) * np.sqrt(1 + 1 / rows)
+    return Linear(np.ones((1, 2)), errors.mean() + np.array([-reach, reach]))
+
+
 def _quantile_line(residuals: Floats, share: float) -> tuple[float, float]:
     """The slope and intercept with the least pinball loss, given the sorted residuals for each slope."""
     rows = residuals.shape[1]
-    intercepts = residuals[:, min(int(share * rows), rows - 1)]
+    intercepts = residuals[:, np.clip(int(share * rows), FEWEST_SHOWN - 1, rows - FEWEST_SHOWN)]
     errors = residuals - intercepts[:, None]
     best = np.maximum(share * errors, (share - 1) * errors).sum(axis=1).argmin()
     return _SLOPES[best], intercepts[best]

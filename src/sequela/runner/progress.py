@@ -1,4 +1,4 @@
-"""How much of a run is done, and the bar that shows it."""
+"""How much of a run is done."""
 
 import threading
 from collections.abc import Callable
