@@ -13,6 +13,7 @@ from sequela.fitting.bases import linear_basis
 from sequela.fitting.penalised import PenalisedRegression
 from sequela.recipes.auto.options import AutoOptions
 from sequela.recipes.auto.recipe import fit
+from sequela.recipes.auto.size import inner_folds
 from sequela.recipes.regression import fit_regression
 from sequela.runner.runner import Runner, open_runner
 from tests.samples import binary_sample, clinic, score_sample
@@ -124,3 +125,9 @@ def test_a_failed_candidate_is_dropped_with_its_reason_unless_none_is_left():
     assert (stack.members, stack.dropped) == ({sound.title: 1}, {"Broken": "it broke"})
     with pytest.raises(LearnerError, match=r"every candidate failed \(Broken: it broke\)"):
         fit(sample, QUICK, Runner(), candidates=[broken])
+
+
+@pytest.mark.parametrize(("rows", "rate", "folds"), [(40_000, 0.5, 5), (60_000, 0.5, 3), (60_000, 0.02, 5)])
+def test_only_a_cohort_with_many_rows_and_many_events_gets_fewer_inner_folds(rows, rate, folds):
+    sample = Sample.of(np.zeros((rows, 1)), Binary.of(np.arange(rows) < rate * rows))
+    assert inner_folds(sample, "normal") == folds

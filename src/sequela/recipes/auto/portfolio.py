@@ -12,6 +12,7 @@ from sequela.fitting.penalised import PenalisedRegression
 from sequela.fitting.splines import spline_basis
 from sequela.fitting.trees.boosting import Boosting
 from sequela.fitting.trees.forests import ExtraTrees
+from sequela.recipes.auto.size import is_large
 from sequela.stacking.tuning import Candidate
 
 # A factor on sweeps, features and trees. Boosting takes that many more steps, each that much shorter.
@@ -44,7 +45,7 @@ def _bayesian(sample: Sample, basis: Basis, work: float) -> list[Candidate]:
     if _is_wide(basis):
         return [_scaled(AdditiveModel(basis), work)]
     network = GuidedNetwork(basis, units=int(work * np.clip(len(sample) ** 0.3, 8, 24)))
-    decays = [{"decay": decay} for decay in DECAYS]
+    decays = [{"decay": decay} for decay in (DECAYS[1::2] if is_large(sample) else DECAYS)]
     return [_scaled(PairwiseModel(basis), work), _scaled(KernelModel(basis), work), (network, decays)]
 
 

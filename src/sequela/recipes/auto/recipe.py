@@ -18,6 +18,7 @@ from sequela.fitting.survival.weighted import CensoringWeighted
 from sequela.model.forms.form import WeightedSum, chain
 from sequela.recipes.auto.options import AutoOptions
 from sequela.recipes.auto.portfolio import portfolio
+from sequela.recipes.auto.size import inner_folds
 from sequela.recipes.auto.time_portfolio import time_portfolio
 from sequela.recipes.choice import forced_columns, strongest_columns
 from sequela.recipes.details import AutoDetails, CandidateFacts
@@ -27,7 +28,6 @@ from sequela.stacking.blend import blend_weights, recalibration
 from sequela.stacking.merging import merge_folds, merge_members
 from sequela.stacking.tuning import Candidate, Plan, Tuned, draw_settings, tune_and_average
 
-FOLDS = {"quick": 5, "normal": 5, "thorough": 10}
 SETTINGS_OF_GIVEN_CANDIDATES = {"quick": 5, "normal": 15, "thorough": 40}
 MEASURES = {"score": "RMSE", "binary": "log loss", "time": "Brier score"}
 
@@ -43,7 +43,7 @@ def fit(
 
     Given `candidates`, they replace the portfolio; for time to event they are yes/no learners.
     """
-    given_rows = sample
+    as_weighted = sample
     if sample.outcome.kind == "time":
         sample = model_censoring(sample)
         candidates = candidates and [CensoringWeighted(learner) for learner in candidates]
@@ -55,7 +55,7 @@ def fit(
         stack = _blend_of_few(sample, options.effort, candidates, runner, most, forced)
     assert stack.held_out is not None
     correction = recalibration(stack.held_out, sample)
-    notes = stack.notes if sample is given_rows else (*stack.notes, MODELLED_CENSORING)
+    notes = stack.notes if sample is as_weighted else (*stack.notes, MODELLED_CENSORING)
     return replace(
         stack, form=chain(stack.form, correction), held_out=correction(stack.held_out), notes=notes
     )
@@ -72,7 +72,7 @@ def _blend_of_few(
         return replace(stack, form=chain(chosen.form, stack.form))
 
     held_out = np.empty(sample.outcome.weights.shape)
-    folds = stratified_folds(sample, FOLDS["quick"], runner.rng("folds"))
+    folds = stratified_folds(sample, inner_folds(sample, "quick"), runner.rng("folds"))
     for number, fold in enumerate(folds):
         stack = choose_and_blend(sample.take(fold.train), "quick", runner.scope(f"fold {number}", 0.1))
         held_out[fold.held_out] = stack.form.predict(sample.x[fold.held_out])
@@ -86,7 +86,7 @@ def _blend_of_few(
 
 def _blend(sample: Sample, effort: str, given: Sequence[Learner] | None, runner: Runner) -> Stack:
     candidates = _candidates(sample, effort, given, runner)
-    plan = Plan(stratified_folds(sample, FOLDS[effort], runner.rng("folds")))
+    plan = Plan(stratified_folds(sample, inner_folds(sample, effort), runner.rng("folds")))
     tuning = tune_and_average(candidates, sample, plan, runner.scope("candidates", 1.0))
     dropped = {one.title: tuning.failed[one.name] for one, _ in candidates if one.name in tuning.failed}
     tuned = list(tuning.tuned.values())
