@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from sequela.core.errors import InputError
 from sequela.data import limits
 from sequela.data.reading import Table, read_cells, read_table
+from sequela.data.reading.spelling import PLAIN_NUMBER, tidy
 
 ROWS = [
     ["id", "age", "BMI, kg/m²", "site"],
@@ -118,6 +119,24 @@ def test_a_broken_file_gets_a_message_that_names_the_cause(read, text, message):
         read(text)
 
 
+@pytest.mark.parametrize("separator", " \t,;")
+def test_the_row_names_that_r_writes_shift_no_column(read, separator):
+    saved_by_r = '"age"|"site"\n"1"|61|"Oral, floor"\n"2"|NA|"Larynx"\n"5"|47|"Base of tongue"\n'
+    assert contents(read(saved_by_r.replace("|", separator))) == [
+        ["column 1", "age", "site"],
+        ["1", "61", "Oral, floor"],
+        ["2", "NA", "Larynx"],
+        ["5", "47", "Base of tongue"],
+    ]
+
+
+def test_other_rows_that_are_longer_than_their_header_are_not_taken_for_r_s(read):
+    assert read('"id","age"\n"1","61",\n"2","47",\n').names == ["id", "age"]
+    for text in ("id,name\n1,Doe, J\n2,Roe, R\n", '"sex","age"\n"F",61,3\n"F",47,2\n'):
+        with pytest.raises(InputError, match=r"Line 2 has 3 cells.*row\.names = FALSE"):
+            read(text)
+
+
 def test_a_last_row_that_only_resembles_a_total_is_kept(read):
     assert read("surgery,age\nTotal,50\nPartial,61\nPartial,40\nTotal,72\n").rows == 4
 
@@ -174,6 +193,25 @@ def test_frames_and_parquet_hold_the_same_data_as_the_text(tmp_path, read):
         assert table.fingerprint() == text.fingerprint()
     for changed in (frame.assign(x=[1.5, 0, 3]), frame.iloc[:, ::-1]):
         assert read_cells(changed).fingerprint() != text.fingerprint()
+
+
+def test_a_frame_of_many_types_keeps_each_column_under_its_name():
+    frame = pd.DataFrame(
+        {
+            "a": [1.5, np.nan],
+            "id": [2**60 + 1, 7],
+            "site": ["x", None],
+            "b": [2.5, np.inf],
+            "seen": pd.to_datetime(["2020-01-31 23:00", None]).tz_localize("America/New_York"),
+            "n": pd.array([None, 3]),
+            "k": [4, 5],
+        }
+    )
+    assert contents(read_cells(frame)) == [
+        list(frame.columns),
+        ["1.5", str(2**60 + 1), "x", "2.5", "2020-01-31 23:00:00-05:00", "", "4"],
+        ["", "7", "", "inf", "", "3", "5"],
+    ]
 
 
 def test_spss_value_labels_and_missing_codes_apply(tmp_path):
@@ -263,6 +301,24 @@ def test_any_table_survives_being_saved_in_any_dialect(tmp_path, rows, separator
         (title.replace("\n", end) + as_csv(table, separator, end)).encode(encoding)
     )
     assert contents(read_cells(tmp_path / "data.csv")) == table
+
+
+spellings = st.sampled_from(["", " ", "NA", "inf", "1e999", " 7", "é", "e\u0301"]) | st.text(
+    "1.-e |a", max_size=4
+)
+
+
+@given(st.lists(numbers | spellings, min_size=1, max_size=90))
+def test_a_whole_column_splits_as_its_cells_do_one_by_one(texts):
+    cells = read_cells(pd.DataFrame({"x": texts})).cells("x")
+    tidied = [tidy(text) for text in texts]
+    plain = [float(text) if PLAIN_NUMBER.fullmatch(text) else np.inf for text in tidied]
+    words = [text for text, number in zip(tidied, plain, strict=True) if np.isinf(number)]
+    split = cells.split
+    assert cells.text() == tidied
+    assert split.plain().tolist() == list(filter(np.isfinite, plain))
+    assert [split.words[place] for place in split.places if place >= 0] == words
+    assert sorted(np.repeat(split.words, split.counts).tolist() if words else split.words) == sorted(words)
 
 
 @given(st.binary(max_size=60) | st.text('a1.,;"\n\r\t #\0', max_size=60).map(str.encode))

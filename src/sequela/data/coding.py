@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -91,33 +91,44 @@ def code_cells(cells: Cells, column: Column) -> Coded:
     if column.type == "number":
         return _code_numbers(cells, column, declared)
     values, index = cells.distinct
-    read = _read_date if column.type == "date" else _read_label
+    read = (
+        partial(_read_date, column)
+        if column.type == "date"
+        else partial(_read_label, column, _level_codes(column.levels), cells.labels)
+    )
     codes, remarks = [], {}
     for place, value in enumerate(values):
         text = declared(as_text(value))
-        code, remark = read(text, column, cells.labels) if text else _blank(text, as_text(value))
+        code, remark = read(text) if text else _blank(text, as_text(value))
         codes.append(code)
         if remark:
             remarks[place] = remark
-    return Coded(np.array(codes, dtype=float)[index], remarks, index)
+    return Coded(np.array(codes, dtype=float).take(index), remarks, index)
 
 
 def find_level(label: str, levels: tuple[str, ...]) -> int | None:
     """The level spelled so, or the only one that differs from the label just in spelling."""
-    exact, by_key = _level_codes(levels)
-    return exact.get(label, by_key.get(label_key(label)))
+    return _level_codes(levels).find(label)
+
+
+class _LevelCodes(NamedTuple):
+    exact: dict[str, int]
+    by_key: dict[str, int]
+
+    def find(self, label: str) -> int | None:
+        return self.exact[label] if label in self.exact else self.by_key.get(label_key(label))
 
 
 @lru_cache(maxsize=1024)
-def _level_codes(levels: tuple[str, ...]) -> tuple[dict[str, int], dict[str, int]]:
+def _level_codes(levels: tuple[str, ...]) -> _LevelCodes:
     keys = [label_key(level) for level in levels]
     counts = Counter(keys)
     exact = {level: code for code, level in enumerate(levels)}
-    return exact, {key: code for code, key in enumerate(keys) if counts[key] == 1}
+    return _LevelCodes(exact, {key: code for code, key in enumerate(keys) if counts[key] == 1})
 
 
 def _code_numbers(cells: Cells, column: Column, declared: Declarations) -> Coded:
-    numbers, words, index = (
+    numbers, words, index, _ = (
         cells.split_by_value(read_text=False) if column.number_style == "1.234,5" else cells.split
     )
     codes = declared.numbers()
@@ -128,7 +139,7 @@ def _code_numbers(cells: Cells, column: Column, declared: Declarations) -> Coded
         words = [*words, code]
     read = [_read_number(word, column, declared, cells.labels) for word in words]
     if codes or not all(math.isnan(value) for value, _ in read):
-        numbers = np.where(index < 0, numbers, np.array([value for value, _ in read])[index])
+        numbers = np.where(index < 0, numbers, np.take([value for value, _ in read], index))
     return Coded(numbers, {place: remark for place, (_, remark) in enumerate(read) if remark}, index)
 
 
@@ -167,7 +178,7 @@ def _number(text: str, column: Column) -> float:
         raise
 
 
-def _read_date(text: str, column: Column, _: dict[str, str]) -> tuple[float, Remark | None]:
+def _read_date(column: Column, text: str) -> tuple[float, Remark | None]:
     try:
         if is_placeholder(text) or stands_for_no_date(days := read_date(text, column.date_order)):
             return math.nan, Remark("placeholder", text)
@@ -176,10 +187,12 @@ def _read_date(text: str, column: Column, _: dict[str, str]) -> tuple[float, Rem
     return days, None
 
 
-def _read_label(text: str, column: Column, labels: dict[str, str]) -> tuple[float, Remark | None]:
+def _read_label(
+    column: Column, codes: _LevelCodes, labels: dict[str, str], text: str
+) -> tuple[float, Remark | None]:
     label = labels.get(text, text)
     for spelling in (label, text):
-        if (code := find_level(spelling, column.levels)) is not None:
+        if (code := codes.find(spelling)) is not None:
             return code, None
     if is_placeholder(label, among_labels=True):
         return math.nan, Remark("placeholder", label)

@@ -19,35 +19,36 @@ _MANY_NUMBERS = 10
 _NAMES_DATE = re.compile(r"(?<![a-z])(date|dt|dob|dod)(?![a-z])|(?-i:Date)|日期", re.IGNORECASE)
 
 
-def words_of(cells: Cells, column: Column) -> Counter[str]:
+def words_of(cells: Cells, column: Column) -> dict[str, int]:
     """Rows for each text that is neither a plain number nor a blank, once declarations are applied."""
-    words: Counter[str] = Counter()
-    if any(cells.split.words):
-        declared = Declarations(column, cells.labels)
-        step = 1 + len(cells.split.words) // WORDS_JUDGED
-        for word, count in zip(cells.split.words[::step], cells.split.counts()[::step], strict=True):
+    words: dict[str, int] = {}
+    _, texts, _, counts = cells.split
+    if any(texts):
+        declared, step = Declarations(column, cells.labels), 1 + len(texts) // WORDS_JUDGED
+        for word, count in zip(texts[::step], counts[::step], strict=True):
             if word and (text := declared(word)) and not is_placeholder(text):
-                words[text] += count * step
+                words[text] = words.get(text, 0) + count * step
     return words
 
 
-def common_unit(words: Counter[str], cells: Cells) -> str | None:
+def common_unit(words: dict[str, int], cells: Cells) -> str | None:
     """The unit of a column such as `70 kg`, `81.5 kg`, …"""
-    units = Counter(unit for word in words if (unit := unit_of(word)))
-    if not units:
+    if len(words) <= _MANY_NUMBERS or not (units := Counter(filter(None, map(unit_of, words)))):
         return None
     unit, count = units.most_common(1)[0]
     # Beside 45%, a bare 0.45 could be either.
-    mixes_shares = unit == "%" and not np.isnan(cells.split.numbers).all()
+    mixes_shares = unit == "%" and len(cells.split.plain())
     return unit if count > _MANY_NUMBERS and count > 0.9 * len(words) and not mixes_shares else None
 
 
-def inferred_type(cells: Cells, column: Column, words: Counter[str]) -> ColumnType:
-    plain = cells.split.numbers[~np.isnan(cells.split.numbers)]
+def inferred_type(cells: Cells, column: Column, words: dict[str, int]) -> ColumnType:
+    plain = cells.split.plain()
     if cells.is_categorical or (cells.labels and _is_mostly_labelled(plain, cells, column)):
         return "category"
     dates = sum(count for word, count in words.items() if is_date(word))
-    if 2 * dates > words.total() + len(plain) or (_NAMES_DATE.search(column.name) and _may_be_dates(plain)):
+    if 2 * dates > sum(words.values()) + len(plain) or (
+        _NAMES_DATE.search(column.name) and _may_be_dates(plain)
+    ):
         return "date"
     meanings = filter(None, [*column.recode.values(), column.blank])
     if labels := {text for text in meanings if not is_number(text)} | words.keys():
@@ -71,13 +72,14 @@ def _may_be_dates(plain: Floats) -> bool:
     return 10_000 < median < 62_000 or 19e6 < median < 21e6
 
 
-def _is_measured(plain: Floats, words: Counter[str], texts: set[str], unit: str | None) -> bool:
+def _is_measured(plain: Floats, words: dict[str, int], texts: set[str], unit: str | None) -> bool:
     bare = {text: bare_number(text, unit) for text in texts}
     strays = {text for text in texts if not is_number(bare[text][0])}
     bounds = sum(bare[text][1] for text in texts - strays)
-    numbers = len(np.unique(plain)) + len(texts - strays) - bounds
+    numbers = (len(np.unique(plain)) if len(plain) else 0) + len(texts - strays) - bounds
     if not strays:  # `<50` and `>=50` alone are two labels.
         return numbers > bounds
     # Stages 1, 2, 3 and 4a are labels; many measurements with a few stray words are numbers with errors.
-    are_strays_few = len(strays) <= 2 or 2 * sum(words[text] for text in strays) < words.total() + len(plain)
+    rows = sum(words.values()) + len(plain)
+    are_strays_few = len(strays) <= 2 or 2 * sum(words.get(text, 0) for text in strays) < rows
     return are_strays_few and numbers > max(_MANY_NUMBERS, 2 * len(strays))

@@ -1,11 +1,9 @@
 """Making the column dictionary from the cells and from what the study declares."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-
-import numpy as np
 
 from sequela.core.errors import InputError
 from sequela.data.coding import Declarations
@@ -68,12 +66,12 @@ class Dictionary:
         if kind == "number":
             style = self.number_style(cells, [bare_number(word, column.unit)[0] for word in words])
             return replace(column, number_style=style) if style else column
-        column = replace(column, type=kind, unit=declared.unit)
         if kind == "date":
-            return replace(column, date_order=self._date_order(cells))
-        if not column.levels:
-            column = replace(column, levels=_levels(cells, column))
-        return _with_value_labels(column, cells)
+            return replace(column, type=kind, unit=declared.unit, date_order=self._date_order(cells))
+        column = replace(
+            column, type=kind, unit=declared.unit, levels=column.levels or _levels(cells, column)
+        )
+        return _with_value_labels(column, cells) if cells.labels else column
 
     def number_style(self, cells: Cells, words: Sequence[str] = ()) -> NumberStyle | None:
         """`words` are the column's cells that are not plain numbers; without them the file decides."""
@@ -118,16 +116,16 @@ class Dictionary:
         )
 
 
-def spellings_by_level(cells: Cells, column: Column) -> list[Counter[str]]:
+def spellings_by_level(cells: Cells, column: Column) -> list[dict[str, int]]:
     """For each level, how many rows spell it in each way."""
     declared = Declarations(column, cells.labels)
-    values, index = cells.distinct
-    levels: dict[str, Counter[str]] = defaultdict(Counter)
-    for value, count in zip(values, np.bincount(index, minlength=len(values)).tolist(), strict=True):
+    levels: dict[str, dict[str, int]] = defaultdict(dict)
+    for value, count in zip(cells.distinct.values, cells.counts, strict=True):
         text = declared(as_text(value)) or ""
         label = cells.labels.get(text, text)
         if count and label and not is_placeholder(label, among_labels=True):
-            levels[label_key(label)][label] += count
+            spellings = levels[label_key(label)]
+            spellings[label] = spellings.get(label, 0) + count
         if len(levels) > MOST_LEVELS:
             raise TooManyLevelsError(
                 f"Column {quoted(column.name)} has more than {MOST_LEVELS:,} different labels, which is the "

@@ -8,6 +8,12 @@ _MOST_BY_CHANCE = 0.02
 """The share of the joined rows that chance alone may be expected to have made identical."""
 _FEWEST_PATTERNS = 12
 _MOST_COMPARED = 50
+_TELLING_COLUMNS = 10
+"""So many are usually enough to show that no row is a copy."""
+
+
+def count_patients(groups: Ints) -> int:
+    return int(np.count_nonzero(np.bincount(groups)))
 
 
 def groups_of_ids(ids: list[str]) -> Ints:
@@ -29,7 +35,7 @@ def join_namesakes(groups: Ints, names: list[str], columns: list[Floats], agreem
     if not len(later):
         return groups
     hashes = [_hashes([column]) for column in columns[:_MOST_COMPARED]]
-    chance = np.array([_shares(each).mean() for each in hashes])
+    chance = np.array([_agreement(each) for each in hashes])
     excess = np.array([np.mean(each[later] == each[joined[later]]) for each in hashes]) - chance
     judged = np.argsort(excess)[:-1]
     chance, excess = chance[judged], excess[judged]
@@ -45,9 +51,11 @@ def join_identical(groups: Ints, columns: list[Floats], fewest: int = 1) -> Ints
     put down to chance in any case.
     """
     firsts = np.flatnonzero(groups == np.arange(len(groups)))
-    _, pattern, copies = np.unique(_hashes(columns)[firsts], return_inverse=True, return_counts=True)
-    if len(firsts) - len(copies) < fewest:
-        return groups
+    for compared in (columns[:_TELLING_COLUMNS], columns):
+        hashes = _hashes(compared)[firsts]
+        if np.count_nonzero(np.diff(np.sort(hashes)) == 0) < fewest:
+            return groups
+    _, pattern, copies = np.unique(hashes, return_inverse=True, return_counts=True)
     entries = int(np.gcd.reduce(copies)) if len(copies) >= _FEWEST_PATTERNS else 1
     columns = [column[firsts] for column in columns]
     expected = _expected_copies(columns) / entries
@@ -80,7 +88,7 @@ def _near_misses_explain(columns: list[Floats], copies: Ints, rows: Bools) -> bo
     """
     if len(columns) < 2:
         return True
-    agreement = [_shares(column).mean() for column in columns[:_MOST_COMPARED]]
+    agreement = [_agreement(column) for column in columns[:_MOST_COMPARED]]
     j = int(np.argmin(agreement))
     near = _shares(_hashes(columns[:j] + columns[j + 1 :])) * len(copies) - copies
     return (copies[rows] - 1).sum() * (1 - agreement[j]) < 5 * near[rows].sum() * agreement[j]
@@ -90,6 +98,12 @@ def _shares(values: np.ndarray) -> Floats:
     """For each row, the share of rows with its value."""
     _, index, counts = np.unique(values, return_inverse=True, return_counts=True)
     return counts[index] / len(values)
+
+
+def _agreement(values: np.ndarray) -> float:
+    """The chance that two rows drawn at random have one value."""
+    counts = np.unique(values, return_counts=True)[1]
+    return float(counts @ counts / len(values) ** 2)
 
 
 def _hashes(columns: list[Floats]) -> np.ndarray:

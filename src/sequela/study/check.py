@@ -70,15 +70,16 @@ def _column_facts(source: Source, name: str) -> ColumnFacts:
     try:
         read = source.read(name)
     except TooManyLevelsError:
-        _, words, _ = split = source.table.cells(name).split
-        blank = (
+        _, words, _, counts = source.table.cells(name).split
+        blanks = (
             count
-            for word, count in zip(words, split.counts(), strict=True)
+            for word, count in zip(words, counts, strict=True)
             if not word or is_placeholder(word, among_labels=True)
         )
-        return ColumnFacts(type="category", missing=sum(blank), notes=["It has too many labels to list."])
+        return ColumnFacts(type="category", missing=sum(blanks), notes=["It has too many labels to list."])
     column, every_row = read.column, np.ones(source.table.rows, dtype=bool)
-    known = read.values[~np.isnan(read.values)]
+    blank = np.isnan(read.values)
+    known = read.values[~blank] if np.count_nonzero(blank) else read.values
     facts = ColumnFacts(
         type=column.type, missing=source.table.rows - len(known), notes=reading_notes(source, read, every_row)
     )

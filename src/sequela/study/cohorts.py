@@ -25,6 +25,8 @@ from sequela.study.intake.remarks import follow_up_warnings, missing_code_warnin
 from sequela.study.intake.source import Source
 from sequela.study.spec import Exclusion, OutcomeSpec, Study, load_study
 
+_BAND_ROWS = 2048
+
 
 @dataclass(frozen=True, eq=False)
 class StudyData:
@@ -78,25 +80,25 @@ def assemble(source: Source, spec: OutcomeSpec, frozen: Sequence[Column] | None 
     if frozen is None:
         outcome = read_outcome(source, spec, flow, minimum)
         check_events(spec.name, outcome, np.arange(len(outcome.observed)), minimum, None)
-        x, columns, left_out = _new_predictors(source, spec, outcome, flow)
+        predictors, columns, left_out = _new_predictors(source, spec, outcome, flow)
     else:
         encoded = encode(source.table, frozen)
         flow.exclude("a value that the model refuses", encoded.refused)
         outcome = read_outcome(source, spec, flow, minimum)
-        x, columns = encoded.x[flow.kept], tuple(frozen)
+        predictors, columns = list(encoded.x[flow.kept].T), tuple(frozen)
         for column in columns:
             flow.notes += reading_notes(source, source.read_as(column), flow.kept)
 
     by, test = (
         validation_groups(source, study.validation.by, flow.kept) if study.validation.by else (None, ())
     )
-    groups = patient_groups(source, x, outcome, by, left_out, flow)
+    groups = patient_groups(source, predictors, outcome, by, left_out, flow)
     check_patients(spec.name, int(groups.max()) + 1, flow, minimum)
     check_events(spec.name, outcome, groups, minimum, study.validation.folds if frozen is None else None)
     _remark_on_outcome(source, spec, flow)
     cohort = Cohort(
         name=spec.name,
-        sample=Sample.of(x, outcome, columns, groups),
+        sample=Sample.of(_side_by_side(predictors, len(groups)), outcome, columns, groups),
         rows=np.flatnonzero(flow.kept) + 1,
         ids=list(compress(source.table.text(study.id), flow.kept.tolist())) if study.id else None,
         event=_event_label(source, spec),
@@ -120,7 +122,7 @@ def assemble(source: Source, spec: OutcomeSpec, frozen: Sequence[Column] | None 
 
 def _new_predictors(
     source: Source, spec: OutcomeSpec, outcome: Outcome, flow: Flow
-) -> tuple[Floats, tuple[Column, ...], dict[str, str]]:
+) -> tuple[list[Floats], tuple[Column, ...], dict[str, str]]:
     choice = choose_predictors(source, spec, outcome, flow)
     require_predictors(choice, spec.name)
     reads = [source.read(name) for name in choice.predictors]
@@ -130,12 +132,22 @@ def _new_predictors(
         f"{quoted(name)} is a predictor, but {reason}. Make sure that it is known at the time of prediction."
         for name, reason in choice.doubts.items()
     ]
-    by_column = np.empty((len(reads), len(outcome.observed)))
-    for values, read in zip(by_column, reads, strict=True):
-        values[:] = read.coded.as_predictor(read.column)[flow.kept]
+    for read in reads:
         flow.notes += reading_notes(source, read, flow.kept)
         flow.warnings += missing_code_warnings(read, flow.kept)
-    return np.ascontiguousarray(by_column.T), tuple(read.column for read in reads), choice.left_out
+    rows = slice(None) if flow.kept.all() else flow.kept
+    predictors = [read.coded.as_predictor(read.column)[rows] for read in reads]
+    return predictors, tuple(read.column for read in reads), choice.left_out
+
+
+def _side_by_side(columns: list[Floats], rows: int) -> Floats:
+    """Filled in bands of rows that stay in the processor's cache."""
+    x = np.empty((rows, len(columns)))
+    for start in range(0, rows, _BAND_ROWS):
+        band = slice(start, start + _BAND_ROWS)
+        for j, values in enumerate(columns):
+            x[band, j] = values[band]
+    return x
 
 
 def _remark_on_outcome(source: Source, spec: OutcomeSpec, flow: Flow) -> None:
@@ -153,7 +165,7 @@ def _event_label(source: Source, spec: OutcomeSpec) -> str | None:
     if spec.column is None or spec.event is None:
         return spec.event or spec.event_date
     read = source.read(spec.column, "category")
-    return read.column.label(level_of(source, read, spec.event) or 0)
+    return read.column.label(level_of(read, spec.event) or 0)
 
 
 def _published_score(source: Source, spec: OutcomeSpec, rows: Bools) -> Floats | None:

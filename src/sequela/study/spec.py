@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-import tomlkit
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
 from sequela.core.errors import InputError
@@ -242,6 +241,8 @@ def load_study(source: str | os.PathLike[str] | Mapping[str, Any] | Study) -> St
 
 def study_toml(study: Study) -> str:
     """The text of a study file that loads as this study, with the defaults that apply written out."""
+    import tomlkit  # Reading a study does without it.
+
     unused = {"auto", "stacknet", "pruned_stack"} - {study.recipe.replace("-", "_")}
     keys = study.model_dump(mode="json", by_alias=True, exclude_defaults=True)
     keys |= {"recipe": study.recipe, "seed": study.seed, "bootstrap": study.bootstrap}

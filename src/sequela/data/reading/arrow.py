@@ -7,11 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sequela.core.arrays import Bools
+from sequela.core.arrays import Bools, Ints32
 from sequela.data.reading.cells import Cells, Distinct, Split, cells_of_numbers, split_of_numbers
-from sequela.data.reading.spelling import PLAIN_NUMBER, as_text, as_value
+from sequela.data.reading.spelling import PLAIN_NUMBER, as_text, as_texts, as_value
 
 _FEW = 64
+# Arrow's wrappers make their options afresh on each call, which takes longer than a short column does.
+_TO_FLOATS, _NULL_AS_A_VALUE = pc.CastOptions.safe(pa.float64()), pc.DictionaryEncodeOptions("encode")
 
 
 class ArrowCells(Cells):
@@ -21,16 +23,20 @@ class ArrowCells(Cells):
 
     @cached_property
     def distinct(self) -> Distinct:
-        values, index = _dictionary(self._array)
-        return Distinct([as_value(value) for value in values.to_pylist()], index)
+        values, index = self._dictionary
+        if _is_text(values.type):
+            return Distinct(as_texts([text or "" for text in values.to_pylist()]), index)
+        return Distinct(list(map(as_value, values.to_pylist())), index)
 
     @cached_property
     def split(self) -> Split:
-        if not _is_text(self._array.type):
+        if not (len(self) and _is_text(self._array.type)):
             return self.split_by_value(read_text=True)
-        if (numbers := _all_numbers(self._array)) is not None:
+        if not self.at(0)[:1].isalpha() and (numbers := _all_numbers(self._array)) is not None:
             return split_of_numbers(numbers)
-        values, index = _dictionary(self._array)
+        values, index = self._dictionary
+        if not any(PLAIN_NUMBER.fullmatch(text.strip()) for text in values[:_FEW].to_pylist() if text):
+            return self.split_by_value(read_text=True)
         trimmed = pc.utf8_trim_whitespace(values)
         plain = pc.match_substring_regex(trimmed, f"^(?:{PLAIN_NUMBER.pattern})$")
         numbers = np.full(len(values), np.nan)
@@ -40,7 +46,13 @@ class ArrowCells(Cells):
         rest = Cells(values.filter(_mask(others)).to_pylist()).split
         places = np.full(len(values), -1, dtype=np.int32)
         numbers[others], places[others] = rest.numbers, rest.places
-        return Split(numbers[index], rest.words, places[index])
+        places = places.take(index)
+        return Split(numbers.take(index), rest.words, places, np.bincount(places + 1)[1:].tolist())
+
+    @cached_property
+    def _dictionary(self) -> tuple[Any, Ints32]:
+        encoded = pc.call_function("dictionary_encode", [self._array], _NULL_AS_A_VALUE)
+        return encoded.dictionary, np.from_dlpack(encoded.indices)
 
     def empty(self) -> Bools:
         return _floats(pc.utf8_is_space(self._array)) != 0 if _is_text(self._array.type) else super().empty()
@@ -55,6 +67,8 @@ class ArrowCells(Cells):
 def cells_of_arrow(array: Any) -> Cells:
     if isinstance(array, pa.ChunkedArray):
         array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+    if _is_text(array.type):
+        return ArrowCells(array)
     if pa.types.is_dictionary(array.type):
         return cells_of_arrow(array.dictionary_decode())
     if pa.types.is_string_view(array.type):
@@ -72,11 +86,6 @@ def _is_text(kind: Any) -> bool:
     return pa.types.is_string(kind) or pa.types.is_large_string(kind)
 
 
-def _dictionary(array: Any) -> tuple[Any, np.ndarray]:
-    encoded = array.dictionary_encode(null_encoding="encode")
-    return encoded.dictionary, np.from_dlpack(encoded.indices)
-
-
 def _all_numbers(array: Any) -> np.ndarray | None:
     try:
         if len(array) > 16 * _FEW:  # A cast that fails is slow, so a long column is tried on its first cells.
@@ -89,7 +98,7 @@ def _all_numbers(array: Any) -> np.ndarray | None:
 
 def _floats(array: Any) -> np.ndarray:
     """Floats with NaN for null. Arrow's own conversions to and from NumPy import pandas, which is slow."""
-    floats = array.cast(pa.float64())
+    floats = pc.call_function("cast", [array], _TO_FLOATS)
     if not len(floats):
         return np.empty(0)
     validity, data = floats.buffers()

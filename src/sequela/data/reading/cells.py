@@ -1,7 +1,7 @@
 """One column's cells, held so that Python works once per distinct text and never once per number."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from sequela.data.reading.spelling import PLAIN_NUMBER, Value, as_text, as_value
 
 
 class Distinct(NamedTuple):
-    values: list[Value]
+    values: Sequence[Value]
     places: Ints32
     """Each row's position in `values`."""
 
@@ -27,9 +27,14 @@ class Split(NamedTuple):
     """The texts that are not plain numbers, "" included. Tidying may have made some of them equal."""
     places: Ints32
     """Each row's position in `words`, or -1."""
+    counts: list[int]
+    """The rows of each word."""
 
-    def counts(self) -> list[int]:
-        return np.bincount(self.places + 1, minlength=len(self.words) + 1)[1:].tolist()
+    def plain(self) -> Floats:
+        """The numbers alone."""
+        if not self.words:
+            return self.numbers
+        return self.numbers[self.places < 0] if sum(self.counts) < len(self.places) else self.numbers[:0]
 
 
 class Cells:
@@ -55,38 +60,39 @@ class Cells:
         return Distinct(list(places), np.array(index, dtype=np.int32))
 
     @cached_property
+    def counts(self) -> list[int]:
+        """The rows of each distinct value."""
+        return np.bincount(self.distinct.places, minlength=len(self.distinct.values)).tolist()
+
+    @cached_property
     def split(self) -> Split:
         return self.split_by_value(read_text=True)
 
     def split_by_value(self, *, read_text: bool) -> Split:
         """Without `read_text`, only cells that their source typed as numbers count as plain."""
         values, index = self.distinct
-        numbers, places, words = [], [], list[str]()
-        for value in values:
-            plain = not isinstance(value, str) or (read_text and PLAIN_NUMBER.fullmatch(value))
-            if plain and math.isfinite(number := float(value)):
-                numbers.append(number)
-                places.append(-1)
-            else:
-                numbers.append(math.nan)
-                places.append(len(words))
-                words.append(str(value))
-        return Split(np.array(numbers)[index], words, np.array(places, dtype=np.int32)[index])
+        numbers = [_plain_number(value, read_text) for value in values]
+        is_word = list(map(math.isnan, numbers))
+        words, counts = list(map(str, compress(values, is_word))), list(compress(self.counts, is_word))
+        if len(words) == len(values):
+            return Split(np.broadcast_to(math.nan, len(index)), words, index, counts)
+        places = np.where(is_word, np.cumsum(is_word, dtype=np.int32) - 1, -1)
+        return Split(np.take(numbers, index), words, places.take(index), counts)
 
     def at(self, row: int) -> str:
         return as_text(as_value(self._cells[row]))
 
     def empty(self) -> Bools:
-        _, words, index = self.split
-        return np.array([not word for word in words] + [False])[index]
+        return np.take([not word for word in self.split.words] + [False], self.split.places)
 
     def take(self, rows: Bools) -> "Cells":
         return Cells(list(compress(self._cells, rows.tolist())), self.labels)
 
-    def text(self) -> list[str]:
+    def text(self, change: Callable[[str], str] = str) -> list[str]:
+        """Each row's text or value label. `change` is called once for each distinct one."""
         values, index = self.distinct
-        texts = [as_text(value) for value in values]
-        return np.array([self.labels.get(text, text) for text in texts], dtype=object)[index].tolist()
+        texts = [change(self.labels.get(text, text)) for text in map(as_text, values)]
+        return np.array(texts, dtype=object).take(index).tolist()
 
 
 class NumberCells(Cells):
@@ -108,8 +114,18 @@ class NumberCells(Cells):
 
 def split_of_numbers(numbers: Floats) -> Split:
     empty = np.isnan(numbers)
-    return Split(numbers, [""] if empty.any() else [], np.subtract(empty, 1, dtype=np.int32))
+    counts = [count] if (count := int(np.count_nonzero(empty))) else []
+    return Split(numbers, [""] * len(counts), np.subtract(empty, 1, dtype=np.int32), counts)
 
 
 def cells_of_numbers(numbers: np.ndarray, labels: dict[str, str] | None = None) -> Cells:
-    return Cells(numbers.tolist(), labels) if np.isinf(numbers).any() else NumberCells(numbers, labels)
+    if np.count_nonzero(np.isinf(numbers)):
+        return Cells(numbers.tolist(), labels)
+    return NumberCells(numbers, labels)
+
+
+def _plain_number(value: Value, read_text: bool) -> float:
+    """NaN for a word."""
+    if isinstance(value, str) and not (read_text and PLAIN_NUMBER.fullmatch(value)):
+        return math.nan
+    return number if math.isfinite(number := float(value)) else math.nan

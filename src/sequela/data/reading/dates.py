@@ -15,6 +15,8 @@ DateOrder: TypeAlias = Literal["dmy", "mdy"]
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
 _SERIAL, _SERIAL_OF_1970 = re.compile(r"[0-9]{5}(\.[0-9]+)?"), 25_569
 """A spreadsheet's count of days. Smaller counts are refused, since SAS and Stata count from 1960."""
+_SHORTEST, _YEAR_DIGITS = 5, re.compile(r"\d\d")
+"""What every spelling below has, and most labels lack."""
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _CLOCK = r"(?:(?:,? |t|:)\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|gmt|[+-]\d\d:?\d\d)?)?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
@@ -61,6 +63,8 @@ def may_be_day_counts(distinct: Floats) -> bool:
 
 
 def is_date(text: str) -> bool:
+    if len(text) < _SHORTEST or not _YEAR_DIGITS.search(text):
+        return False
     try:
         read_date(text)
     except UnreadableError as error:

@@ -1,5 +1,6 @@
 """Parquet files, and pandas and Polars frames."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,7 @@ def read_parquet(path: Path) -> Table:
     try:
         with ParquetFile(path) as file:
             check_shape(file.metadata.num_rows, file.metadata.num_columns)
-            return _of_arrow(file.read())
+            return _of_arrow(file.read(use_threads=False))
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"'{path.name}' cannot be read as Parquet ({error}). Save it again.") from error
 
@@ -46,20 +47,40 @@ def read_frame(frame: Any) -> Table:
         )
     check_shape(*frame.shape)
     index = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    series = [frame.index.get_level_values(name) for name in index] + [values for _, values in frame.items()]
-    return Table.of([*index, *frame.columns], [_of_series(values) for values in series], len(frame))
+    levels = [_of_series(frame.index.get_level_values(name)) for name in index]
+    return Table.of([*index, *frame.columns.tolist()], levels + _of_pandas(frame), len(frame))
 
 
 def _of_arrow(table: Any) -> Table:
     return Table.of(table.column_names, [cells_of_arrow(column) for column in table.columns], table.num_rows)
 
 
+def _of_pandas(frame: Any) -> list[Cells]:
+    """Numbers of one type come out together, since pandas is slow to hand over a single column."""
+    by_type: dict[np.dtype | None, list[int]] = defaultdict(list)
+    for j, dtype in enumerate(frame.dtypes.tolist()):
+        by_type[dtype if _is_numeric(dtype) else None].append(j)
+    columns: dict[int, Cells] = {}
+    for dtype, places in by_type.items():
+        part = frame.take(places, axis=1)
+        if dtype is None:
+            columns.update(zip(places, (_of_series(series) for _, series in part.items()), strict=True))
+        else:
+            columns.update(zip(places, map(cells_of_numbers, part.to_numpy().T), strict=True))
+    return [columns[j] for j in range(len(columns))]
+
+
+def _is_numeric(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "fiu"
+
+
 def _of_series(series: Any) -> Cells:
-    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "fiu":
-        return cells_of_numbers(series.to_numpy())
-    if series.dtype.name == "category":
-        return _CategoricalCells(series.array)
+    values = series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
+    if _is_numeric(values.dtype):
+        return cells_of_numbers(values)
+    if values.dtype.name == "category":
+        return _CategoricalCells(values)
     try:
-        return cells_of_arrow(pa.array(series, from_pandas=True))
+        return cells_of_arrow(pa.array(values, from_pandas=True))
     except (pa.ArrowException, OverflowError, TypeError, UnicodeError):  # Arrow holds no mix of types.
         return Cells(series.tolist())

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import compress, zip_longest
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from sequela.core.text import counted
 from sequela.data.reading.cells import Cells
 from sequela.data.reading.dates import is_date
 from sequela.data.reading.numbers import bare_number, is_number
-from sequela.data.reading.spelling import as_text, as_value, is_placeholder
+from sequela.data.reading.spelling import as_texts, is_placeholder
 from sequela.data.reading.table import Table
 
 HEAD_ROWS = 100
@@ -38,30 +38,29 @@ class Header:
 
 def find_header(head: Sequence[Sequence[object]]) -> Header:
     """The header is the row with the most words that are its own: neither values nor repeated below."""
-    rows = [_texts(row[:_COLUMNS_JUDGED]) for row in head]
+    rows = [as_texts(row[:_COLUMNS_JUDGED]) for row in head]
     filled = [i for i, row in enumerate(rows) if any(row)]
     if not filled:
         raise InputError("The data is empty: it has no header and no rows.")
     columns = list(zip_longest(*rows, fillvalue=""))
     body = filled[len(filled) // 2 :]
     used = [j for j, column in enumerate(columns) if any(column[i] for i in body)]
-    last_seen = [{text: i for i, text in enumerate(column)} for column in columns]
 
     def merit(i: int) -> tuple[bool, int, bool, bool, int]:
         # A frame's index is saved under an empty first header, which should not count against its row.
         cells = {j: columns[j][i] or ("index" if j == 0 and len(used) > 2 else "") for j in used}
-        words = {text for j, text in cells.items() if _is_word(text) and last_seen[j].get(text, i) == i}
+        words = {text for j, text in cells.items() if _is_word(text) and _is_last(text, columns[j], i)}
         is_full = 2 * sum(map(bool, cells.values())) > len(used)
         return is_full, len(words), not rows[i][0].startswith("#"), i + 1 in filled, -i
 
     best = max(_candidates(rows, filled, len(used)), key=merit)
     notes = [f"Skipped {counted(filled.index(best), 'line')} above the header."] if best != filled[0] else []
-    names = _texts(head[best])
+    names = as_texts(head[best])
     # A name may be merged over both rows of a two-row header.
     if best and sum(map(bool, rows[best - 1])) > 1:
         names = [
             name or above
-            for name, above in zip_longest(names, _texts(head[best - 1])[: len(names)], fillvalue="")
+            for name, above in zip_longest(names, as_texts(head[best - 1])[: len(names)], fillvalue="")
         ]
     below = filled[filled.index(best) + 1 :]
     if below and _holds_units(columns, below[0], below[1:]):
@@ -92,11 +91,12 @@ def _rows_outside_table(columns: Sequence[Cells], rows: int) -> tuple[Bools, lis
         outside &= cells.empty()
     notes = []
     for row in np.flatnonzero(~outside)[: -_FOOT_ROWS - 1 : -1].tolist():
-        filled = [cells for cells in columns if cells.at(row)]
-        first, *others = [cells.at(row) for cells in filled] or [""]
+        texts = [cells.at(row) for cells in columns]
+        filled = list(compress(columns, texts))
+        first, *others = list(filter(None, texts)) or [""]
         has_numbers = all(map(is_number, others))
         is_total = row > 1 and _SUMMARY.fullmatch(first) and has_numbers
-        is_footnote = not others and len(columns) > 2 and _FOOTNOTE.fullmatch(columns[0].at(row))
+        is_footnote = not others and len(columns) > 2 and _FOOTNOTE.fullmatch(texts[0])
         is_named = (is_total or is_footnote) and not _recurs(first, columns[0], row)
         if filled and not (is_named or (has_numbers and is_number(first) and _holds_sums(filled, row))):
             break
@@ -118,15 +118,16 @@ def _candidates(rows: list[list[str]], filled: list[int], width: int) -> list[in
 
 
 def _holds_units(columns: list[tuple[str, ...]], row: int, below: list[int]) -> bool:
-    over_numbers = [
-        column[row]
-        for column in columns
-        if (values := [column[i] for i in below[:20] if column[i]]) and not any(map(_is_word, values))
-    ]
+    over_numbers = []
+    for column in columns:
+        values = [column[i] for i in below[:20] if column[i]]
+        if (text := column[row]) and values and not any(map(_is_word, values)):
+            if not (_is_word(text) or is_placeholder(text)):
+                return False
+            over_numbers.append(text)
     units = [text for text in over_numbers if text == "-" or (_is_word(text) and not is_placeholder(text))]
-    has_values = any(text and not _is_word(text) and not is_placeholder(text) for text in over_numbers)
     is_units_alone = 0 < len(units) == sum(bool(column[row]) for column in columns)
-    return len(below) > 2 and not has_values and (is_units_alone or len(set(units) - {"-"}) >= 2)
+    return len(below) > 2 and (is_units_alone or len(set(units) - {"-"}) >= 2)
 
 
 def _holds_sums(columns: list[Cells], row: int) -> bool:
@@ -143,11 +144,11 @@ def _recurs(text: str, cells: Cells, row: int) -> bool:
     return any(cells.at(above) == text for above in range(max(row - HEAD_ROWS, 0), row))
 
 
+def _is_last(text: str, column: tuple[str, ...], row: int) -> bool:
+    return text not in column[row + 1 :] and (text == column[row] or text not in column)
+
+
 def _is_word(text: str) -> bool:
     return bool(text) and not (
         is_number(bare_number(text)[0]) or is_date(text) or is_placeholder(text, among_labels=True)
     )
-
-
-def _texts(row: Sequence[object]) -> list[str]:
-    return [as_text(as_value(cell)) for cell in row]

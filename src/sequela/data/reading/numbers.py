@@ -30,7 +30,7 @@ class AmbiguousError(UnreadableError):
 
 
 def read_number(text: str, style: NumberStyle | None = None) -> float:
-    text = text.translate(_ASCII)
+    text = _in_ascii(text)
     if style == "1.234,5" and _EITHER_POINT.fullmatch(text):
         plain = text.replace(".", "")
     elif PLAIN_NUMBER.fullmatch(text):
@@ -53,6 +53,8 @@ def read_number(text: str, style: NumberStyle | None = None) -> float:
 
 
 def is_number(text: str) -> bool:
+    if text[:1].isalpha():
+        return False
     try:
         read_number(text, "1234,5")
     except UnreadableError:
@@ -62,7 +64,7 @@ def is_number(text: str) -> bool:
 
 def bare_number(text: str, unit: str | None = None) -> tuple[str, bool]:
     """The text without its unit and without the sign of a bound (`>50`, `90+`), and whether it had one."""
-    text = text.translate(_ASCII)
+    text = _in_ascii(text)
     if unit:
         text = text.removesuffix(unit).removeprefix(unit).strip()
     bound = _BOUND.fullmatch(text)
@@ -70,7 +72,7 @@ def bare_number(text: str, unit: str | None = None) -> tuple[str, bool]:
 
 
 def unit_of(text: str) -> str | None:
-    match = _WITH_UNIT.fullmatch(text.translate(_ASCII))
+    match = _WITH_UNIT.fullmatch(_in_ascii(text))
     return (match[1] or match[2]) if match else None
 
 
@@ -89,3 +91,7 @@ def decimal_marks(texts: Iterable[str]) -> set[str]:
 
 def may_group_by_point(text: str) -> bool:
     return bool(_EITHER_POINT.fullmatch(text))
+
+
+def _in_ascii(text: str) -> str:
+    return text if text.isascii() else text.translate(_ASCII)

@@ -6,9 +6,10 @@ import numbers
 import re
 import string
 import unicodedata
+from collections.abc import Sequence
 from decimal import Decimal
 from functools import lru_cache
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 Value: TypeAlias = str | int | float
 """A cell: tidy text, "" if empty, or a number that its source typed as one."""
@@ -21,7 +22,7 @@ _INVISIBLE = re.compile(
 )
 _FORMULA_GUARD = re.compile(r"^'(?=[=+@-])")
 """The apostrophe that keeps a spreadsheet from taking text for a formula."""
-_COUNTING_DIGIT = re.compile("[1-9]")
+_COUNTING_DIGIT, _DIGITS = re.compile("[1-9]"), re.compile("([0-9]{1,18})")
 _NEVER_LABELS = frozenset({
     "na", "n/a", "n.a", "nan", "nat", "<na>", "null", ".", "?", "#n/a", "#null!", "#value!", "#div/0!",
     "#ref!", "#num!", "#name?", "[not available]", "[not applicable]", "[not evaluated]", "[unknown]",
@@ -67,11 +68,20 @@ def as_text(value: Value) -> str:
     return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
+def as_texts(cells: Sequence[Any]) -> list[str]:
+    """Each cell as text. Most are tidy text already, which one look at them all together shows."""
+    if set(map(type, cells)) == {str}:
+        joined = "|".join(cells)
+        if tidy(joined) == joined and " |" not in joined and "| " not in joined:
+            return list(cells)
+    return [as_text(as_value(cell)) for cell in cells]
+
+
 @lru_cache(maxsize=1 << 14)
 def label_key(label: str) -> str:
     """What `Male`, `male ` and `Male.` share, or `3`, `3.0` and `3,0`, or `TRUE` and `1`."""
     key = _folded(label)
-    number = re.sub(r",(0+)$", r".\1", key) if not key.endswith(",000") else key
+    number = re.sub(r",(0+)$", r".\1", key) if "," in key and not key.endswith(",000") else key
     if PLAIN_NUMBER.fullmatch(number):
         return as_text(float(number) + 0.0) if len(number) < 16 or not number.isdigit() else number
     if len(key) > 1 and key[-1] == "." and key[-2].isalnum():
@@ -81,7 +91,7 @@ def label_key(label: str) -> str:
 
 def name_key(name: str) -> str:
     """What the headers `Patient ID`, `patient_id` and `PatientId` share."""
-    return re.sub(r"[\s_.]", "", _folded(name))
+    return _folded(name).replace(" ", "").replace("_", "").replace(".", "")
 
 
 def _folded(text: str) -> str:
@@ -98,7 +108,7 @@ def is_placeholder(text: str, *, among_labels: bool = False) -> bool:
 def natural_order(label: str) -> tuple[float, list[str | int], str]:
     """A sort key that puts 9 before 10 and T2 before T10."""
     key = label_key(label)
-    parts = re.split(r"([0-9]{1,18})", key)
+    parts = _DIGITS.split(key)
     number = float(key) if PLAIN_NUMBER.fullmatch(key) else math.inf
     return number, [int(part) if i % 2 else part for i, part in enumerate(parts)], label
 

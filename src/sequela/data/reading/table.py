@@ -15,7 +15,7 @@ from sequela.core.errors import InputError
 from sequela.core.text import listed
 from sequela.data.limits import check_shape
 from sequela.data.reading.cells import Cells
-from sequela.data.reading.spelling import as_text, as_value, name_key, quoted
+from sequela.data.reading.spelling import as_texts, name_key, quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ class Table:
     ) -> Self:
         """An empty header becomes `column 3`; equal headers become `age (1)` and `age (2)`."""
         check_shape(rows, len(headers))
-        names = [as_text(as_value(header)) or f"column {j}" for j, header in enumerate(headers, 1)]
+        names = [name or f"column {j}" for j, name in enumerate(as_texts(headers), 1)]
         repeated = {name for name, count in Counter(names).items() if count > 1}
         notes = [*notes] + [
             f"More than one column is headed {quoted(name)}; they are told apart as {quoted(name + ' (1)')}, "
@@ -94,11 +94,11 @@ class Table:
             if name == id_column:  # As numbers, 007 and 7 would be one id.
                 digest.update("\n".join(cells.text()).encode())
                 continue
-            numbers, words, index = cells.split
+            numbers, words, index, _ = cells.split
             if words:
                 # Scaled to where no measurement lies, so that a word cannot pass for a number.
                 sums = np.array([zlib.crc32(word.encode()) + 1 for word in words]) * 2.0**900
-                numbers = np.where(index < 0, numbers, sums[index])
+                numbers = np.where(index < 0, numbers, sums.take(index))
             digest.update((numbers + 0.0).data)
         return digest.hexdigest()
 

@@ -1,6 +1,9 @@
 """What a column's header says that it is."""
 
 import re
+from functools import lru_cache
+
+from sequela.data.limits import MOST_COLUMNS
 
 _NUMBER = " ?(id|identifier|no|nr|num|number|idnum)"
 _PATIENT = re.compile(
@@ -43,5 +46,9 @@ def names_later_status(header: str) -> bool:
 
 
 def _names(pattern: re.Pattern[str], header: str) -> bool:
-    words = re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).lower())
-    return bool(pattern.fullmatch(" ".join(words)))
+    return bool(pattern.fullmatch(_in_words(header)))
+
+
+@lru_cache(maxsize=MOST_COLUMNS)
+def _in_words(header: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).lower()))

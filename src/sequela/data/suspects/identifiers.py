@@ -44,11 +44,13 @@ def _may_be_id(table: Table, name: str) -> bool:
 
 def identifier_reason(column: Column, values: Floats) -> str | None:
     """Why the column cannot describe patients, whatever the outcome; it holds for repeated rows too."""
-    known = values[~np.isnan(values)]
-    if column.type == "number" and (known != np.rint(known)).any():
+    if column.declared_levels or 0 < len(column.levels) < _FEWEST_VALUES - 1:
         return None
+    if np.count_nonzero(values > np.floor(values)):
+        return None
+    known = values[~np.isnan(values)]
     distinct, counts = np.unique(known, return_counts=True)
-    if len(distinct) < _FEWEST_VALUES or column.declared_levels:
+    if len(distinct) < _FEWEST_VALUES:
         return None
     patients = len(known) / counts.min()
     if names_patient(column.name) or (names_identifier(column.name) and 3 * len(distinct) > patients):

@@ -38,10 +38,13 @@ class _Values(NamedTuple):
 
     @classmethod
     def of(cls, values: Floats, is_category: bool = False) -> "_Values":
-        distinct, index = np.unique(values, return_inverse=True)
-        return cls(
-            index, np.bincount(index, minlength=len(distinct) + (not np.isnan(distinct[-1]))), is_category
-        )
+        if is_category:
+            codes = np.fmin(values, np.fmax.reduce(values, initial=0) + 1).astype(np.intp)
+            index = (np.cumsum(np.bincount(codes) > 0) - 1).take(codes)
+        else:  # One NaN would put NumPy on a far slower sort.
+            index = np.unique(np.fmin(values, np.inf), return_inverse=True)[1]
+        counts = np.bincount(index)
+        return cls(index, counts if np.isnan(values).any() else np.append(counts, 0), is_category)
 
     @property
     def filled(self) -> Bools:

@@ -10,6 +10,8 @@ _HIGH = {9, 77, 88, 97, 98, 99, 99.9, 99.99, 555, 666, 777, 888, 996, 997, 998, 
     7777, 8888, 9997, 9998, 9999, 77777, 88888, 99999, 999999, 9999999
 }  # fmt: skip
 _LOW = {-code for code in _HIGH} | {-1, -7, -8}
+_DECIMALS, _LARGEST = 4, 1e15
+"""Single precision keeps 99.9 as 99.90000153, so values are rounded, which a huge one would overflow."""
 
 
 class SuspectCode(NamedTuple):
@@ -20,10 +22,12 @@ class SuspectCode(NamedTuple):
 
 def suspect_codes(values: Floats) -> list[SuspectCode]:
     """Customary codes at either end of the column that a wide gap parts from the other values."""
-    known = values[np.abs(values) < 1e15].round(4)  # Single precision keeps 99.9 as 99.90000153.
-    if not (known.max(initial=0) in _HIGH or known.min(initial=0) in _LOW):
+    ends = np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)
+    if max(-ends[0], ends[1]) >= _LARGEST:
+        return suspect_codes(values[np.abs(values) < _LARGEST])
+    if not (ends[0].round(_DECIMALS) in _LOW or ends[1].round(_DECIMALS) in _HIGH):
         return []
-    distinct, counts = np.unique(known, return_counts=True)
+    distinct, counts = np.unique(values[~np.isnan(values)].round(_DECIMALS), return_counts=True)
     first, stop = 0, len(distinct)
     while stop - first > 2 and distinct[stop - 1] in _HIGH:
         stop -= 1

@@ -8,6 +8,7 @@ from sequela.core.errors import InputError
 from sequela.core.text import counted, listed
 from sequela.data.outcomes import EVENT, Binary, Outcome, Score
 from sequela.data.reading.spelling import as_text, quoted
+from sequela.data.repeats import count_patients
 from sequela.study.intake.flow import Flow
 from sequela.study.intake.follow_up import read_follow_up, time_to_event
 from sequela.study.intake.labels import event_rows, exclude_blank_outcomes, label_counts
@@ -61,7 +62,7 @@ def check_events(
     is_event = outcome.targets[:, -1] == EVENT
     when = " by the horizon" if outcome.kind == "time" else ""
     for rows, what in ((is_event, "with"), (~is_event, "without")):
-        patients = len(np.unique(groups[rows]))
+        patients = count_patients(groups[rows])
         found = f"the outcome {quoted(name)} has {counted(patients, 'patient')} {what} the event{when}"
         if patients < minimum.events:
             raise InputError(
@@ -101,7 +102,7 @@ def _score(source: Source, spec: OutcomeSpec, flow: Flow) -> Score:
 
 def _binary(source: Source, name: str, event: str, flow: Flow) -> Binary:
     read = source.read(name, "category")
-    is_event = event_rows(source, read, event, flow)
+    is_event = event_rows(read, event, flow)
     exclude_blank_outcomes(source, read, flow)
     labels = len(np.unique(read.values[flow.kept]))
     if labels == 1:

@@ -75,10 +75,10 @@ def _censoring_strata(source: Source, spec: OutcomeSpec, status: Floats, time: F
 def _from_times(source: Source, spec: OutcomeSpec, flow: Flow) -> tuple[Floats, Floats]:
     assert spec.time and spec.event is not None
     read = source.read(spec.name, "category")
-    is_event = event_rows(source, read, spec.event, flow)
+    is_event = event_rows(read, spec.event, flow)
     exclude_blank_outcomes(source, read, flow)
-    is_competing = rows_labelled(source, read, spec.competing)
-    censored_rows(source, read, spec.censored, is_event | is_competing, flow)
+    is_competing = rows_labelled(read, spec.competing)
+    censored_rows(read, spec.censored, is_event | is_competing, flow)
     time = _complete(source, spec.time, "number", flow.kept, flow)
     _refuse(flow.kept & (time < 0), f"The time {quoted(spec.time)} is negative", "Correct or `exclude` it")
     return np.select([is_event, is_competing], [EVENT, COMPETING], CENSORED) * 1.0, time
@@ -136,9 +136,9 @@ def _undated(source: Source, spec: OutcomeSpec, event: Floats, competing: Floats
         return undated
     read = source.read(spec.column, "category")
     read.checked(flow.kept)
-    is_event = event_rows(source, read, spec.event, flow)
-    is_competing = rows_labelled(source, read, spec.competing)
-    is_free = censored_rows(source, read, spec.censored, is_event | is_competing, flow)
+    is_event = event_rows(read, spec.event, flow)
+    is_competing = rows_labelled(read, spec.competing)
+    is_free = censored_rows(read, spec.censored, is_event | is_competing, flow)
     _refuse(
         flow.kept & is_free & ~np.isnan(event),
         f"{quoted(spec.column)} says no event but {quoted(spec.event_date)} has a date",

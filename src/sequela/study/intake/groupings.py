@@ -54,7 +54,7 @@ def validation_groups(source: Source, name: str, rows: Bools) -> tuple[Grouping,
     values = listed(map(quoted, by.labels), 12)
     read, test = source.read(name), []
     for label in source.study.validation.test:
-        level = level_of(source, read, label) if read.column.levels else None
+        level = level_of(read, label) if read.column.levels else None
         code = find_level(label if level is None else read.column.levels[level], by.labels)
         if code is None:
             raise InputError(f"`test` lists {quoted(label)}, but the values of {quoted(name)} are {values}.")

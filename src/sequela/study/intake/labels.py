@@ -15,23 +15,21 @@ MOST_BLANK_SHARE = 0.2
 _PLAINLY_NO_EVENT = {"0", "no", "n", "censored", "alive"}
 
 
-def level_of(source: Source, read: Read, label: str) -> int | None:
+def level_of(read: Read, label: str) -> int | None:
     """The level that a study's label names, by its text or by its code."""
     column = read.column
     if (level := find_level(label, column.levels)) is not None:
         return level
-    code = code_cells(Cells([label], source.table.cells(column.name).labels), column).values[0]
+    code = code_cells(Cells([label], read.cells.labels), column).values[0]
     return int(code) if code < len(column.levels) else None
 
 
-def rows_labelled(source: Source, read: Read, labels: tuple[str, ...]) -> Bools:
-    return np.isin(
-        read.values, [level for label in labels if (level := level_of(source, read, label)) is not None]
-    )
+def rows_labelled(read: Read, labels: tuple[str, ...]) -> Bools:
+    return np.isin(read.values, [level for label in labels if (level := level_of(read, label)) is not None])
 
 
-def event_rows(source: Source, read: Read, event: str, flow: Flow) -> Bools:
-    rows = rows_labelled(source, read, (event,))
+def event_rows(read: Read, event: str, flow: Flow) -> Bools:
+    rows = rows_labelled(read, (event,))
     if not (rows & flow.kept).any():
         raise InputError(
             f"The outcome {quoted(read.column.name)} never has the event label {quoted(event)}. "
@@ -40,10 +38,10 @@ def event_rows(source: Source, read: Read, event: str, flow: Flow) -> Bools:
     return rows
 
 
-def censored_rows(source: Source, read: Read, censored: tuple[str, ...], others: Bools, flow: Flow) -> Bools:
+def censored_rows(read: Read, censored: tuple[str, ...], others: Bools, flow: Flow) -> Bools:
     """Refuses a label with no role. Without `censored`, only a plain word for "no event" is taken so."""
     plain = tuple(level for level in read.column.levels if label_key(level) in _PLAINLY_NO_EVENT)
-    rows = rows_labelled(source, read, censored or plain) & ~others
+    rows = rows_labelled(read, censored or plain) & ~others
     if (undeclared := flow.kept & ~(rows | others | np.isnan(read.values))).any():
         raise InputError(
             f"The outcome {quoted(read.column.name)} has a label that the study does not declare: "

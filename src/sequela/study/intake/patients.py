@@ -21,19 +21,24 @@ _AGREEMENT_IF_HEADED_SO, _AGREEMENT = 1 / 5, 2 / 3
 
 
 def patient_groups(
-    source: Source, x: Floats, outcome: Outcome, by: Grouping | None, left_out: dict[str, str], flow: Flow
+    source: Source,
+    predictors: list[Floats],
+    outcome: Outcome,
+    by: Grouping | None,
+    left_out: dict[str, str],
+    flow: Flow,
 ) -> Ints:
     """A number from 0 for each kept row, shared by rows with one id and by copies of a row."""
-    columns = [outcome.observed, *([outcome.time] if isinstance(outcome, TimeToEvent) else []), *x.T]
-    groups = np.arange(len(x))
+    columns = [outcome.observed, *([outcome.time] if isinstance(outcome, TimeToEvent) else []), *predictors]
+    groups = np.arange(len(outcome.observed))
     # A column that is plainly a patient's id serves even if the study does not name it.
     if id := source.study.id or id_column(source.table):
         ids = list(compress(source.ids(id), flow.kept.tolist()))
         groups = groups_of_ids(ids)
         _account_for_repeats(id, ids, groups, columns, by, flow)
-    if x.size:
+    if predictors and len(groups):
         # Different ids outweigh a few identical rows, but not a batch that was entered again under new ids.
-        fewest = 1 + len(x) // 50 if id else 1
+        fewest = 1 + len(groups) // 50 if id else 1
         groups = _join_copies(groups, [*columns, *([by.codes.astype(float)] if by else [])], fewest, flow)
     # The id may number the records, beside a name or a hospital number that repeats.
     for name in possible_ids(source.table, left_out):
@@ -43,7 +48,7 @@ def patient_groups(
             before, groups = groups, join_namesakes(groups, ids, columns, agreement)
             if (groups != before).any():
                 _account_for_repeats(name, ids, groups, columns, by, flow)
-    return np.unique(groups, return_inverse=True)[1]
+    return (np.cumsum(np.bincount(groups) > 0) - 1)[groups]
 
 
 def _join_copies(groups: Ints, columns: list[Floats], fewest: int, flow: Flow) -> Ints:

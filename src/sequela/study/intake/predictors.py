@@ -92,7 +92,7 @@ def _suspects(
     screened = _screened_rows([values for _, values in candidates], outcome)
     screen = LeakScreen(
         [read.column for read, _ in candidates],
-        [values[screened] for _, values in candidates],
+        [values if len(screened) == len(rows) else values[screened] for _, values in candidates],
         outcome.take(screened),
         spec.cutoff,
     )
@@ -126,7 +126,7 @@ def _screened_rows(columns: list[Floats], outcome: Outcome) -> Ints:
     rows = np.arange(len(outcome.observed))
     if len(rows) > _MOST_ROWS_SCREENED:
         return np.sort(np.random.default_rng(0).choice(rows, _MOST_ROWS_SCREENED, replace=False))
-    return np.unique(join_identical(rows, [outcome.observed, *columns]))
+    return rows[join_identical(rows, [outcome.observed, *columns]) == rows]
 
 
 def _outcome_dates(study: Study) -> list[str]:

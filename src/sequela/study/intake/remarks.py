@@ -3,7 +3,6 @@
 from sequela.core.arrays import Bools
 from sequela.core.privacy import FEWEST_SHOWN
 from sequela.core.text import listed
-from sequela.data.dictionary import spellings_by_level
 from sequela.data.reading.numbers import is_number
 from sequela.data.reading.spelling import as_text, quoted
 from sequela.data.suspects.headers import names_follow_up
@@ -27,14 +26,10 @@ def reading_notes(source: Source, read: Read, rows: Bools) -> list[str]:
             )
         if (declared := read.coded.remarked("declared") & rows).any():
             notes.append(f"declared missing codes were read as blank in {how_many(declared, 'cell')}")
-    if column.levels and not column.declared_levels:
-        merged = [
-            each for each in spellings_by_level(source.table.cells(column.name), column) if len(each) > 1
-        ]
-        common = [each.most_common(1)[0][0] for each in merged if each.total() >= FEWEST_SHOWN]
-        if merged:
-            examples = f" ({listed(map(quoted, sorted(common)), 4)})" if common else ""
-            notes.append(f"spellings that differ only in case or form were read as one level{examples}")
+    if column.levels and not column.declared_levels and (merged := read.merged_spellings):
+        common = [max(each, key=each.__getitem__) for each in merged if sum(each.values()) >= FEWEST_SHOWN]
+        examples = f" ({listed(map(quoted, sorted(common)), 4)})" if common else ""
+        notes.append(f"spellings that differ only in case or form were read as one level{examples}")
     if (
         column.type == "category"
         and not source.declared(column.name).implied_type

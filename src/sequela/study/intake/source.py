@@ -1,10 +1,10 @@
 """The data as one study reads it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-import tomlkit
 
 from sequela.core.arrays import Bools, Floats
 from sequela.core.errors import InputError
@@ -13,9 +13,10 @@ from sequela.core.text import counted, listed
 from sequela.data.coding import UNREAD, Coded, code_cells
 from sequela.data.columns import Column, ColumnType
 from sequela.data.declared import NOTHING_DECLARED, Declared
-from sequela.data.dictionary import Dictionary
+from sequela.data.dictionary import Dictionary, spellings_by_level
 from sequela.data.encoding import outside_range
 from sequela.data.reading import Table, read_cells
+from sequela.data.reading.cells import Cells
 from sequela.data.reading.spelling import is_placeholder, quoted
 from sequela.study.spec import Study
 
@@ -25,11 +26,17 @@ class Read:
     """One column, coded for every row of the file."""
 
     column: Column
+    cells: Cells
     coded: Coded
 
     @property
     def values(self) -> Floats:
         return self.coded.values
+
+    @cached_property
+    def merged_spellings(self) -> list[dict[str, int]]:
+        """For each level that is spelled in several ways, the rows of each."""
+        return [each for each in spellings_by_level(self.cells, self.column) if len(each) > 1]
 
     def checked(self, rows: Bools) -> Floats:
         """The values, or an `InputError` if one of these rows has a cell that cannot be used."""
@@ -38,7 +45,7 @@ class Read:
         return self.values
 
     def problem(self, rows: Bools) -> str | None:
-        column, where = self.column, table_of(self.column.name)
+        column = self.column
         kinds = (*UNREAD, "new label") if column.declared_levels else UNREAD
         if bad := [(row, remark) for row, remark in self.coded.remarks_by_row(*kinds) if rows[row]]:
             row, (kind, text, reason) = bad[0]
@@ -51,7 +58,9 @@ class Read:
                     f"Say which with {keys} at the top of the study",
                 )
             else:
-                remedy = f"Correct the cell, or set `missing`, `recode` or `type` under {where}"
+                remedy = (
+                    f"Correct the cell, or set `missing`, `recode` or `type` under {table_of(column.name)}"
+                )
             others = listed((f"{other + 1} ({quoted(remark.text)})" for other, remark in bad[1:]), 4)
             also = f" See also rows {others}." if bad[1:] else ""
             return f"Column {quoted(column.name)}, row {row + 1}: {quoted(text)} {reason}.{also} {remedy}."
@@ -61,7 +70,7 @@ class Read:
                 return (
                     f"Column {quoted(column.name)}, {name_rows(outside)}: "
                     f"{outside_range(values[outside][0], column)}. Correct the data, or change `range` or "
-                    f"`missing` under {where}."
+                    f"`missing` under {table_of(column.name)}."
                 )
         return None
 
@@ -93,12 +102,13 @@ class Source:
         return self._read[name, type]
 
     def read_as(self, column: Column) -> Read:
-        return Read(column, code_cells(self.table.cells(column.name), column))
+        cells = self.table.cells(column.name)
+        return Read(column, cells, code_cells(cells, column))
 
     def ids(self, name: str) -> list[str]:
         """As written, so that 007 and 7 are two patients; "" where the id is unknown."""
         missing = self.declared(name).missing
-        return ["" if id in missing or is_placeholder(id) else id for id in self.table.text(name)]
+        return self.table.cells(name).text(lambda id: "" if id in missing or is_placeholder(id) else id)
 
 
 def _spelled_as_in(study: Study, table: Table) -> Table:
@@ -128,4 +138,6 @@ def how_many(rows: Bools, noun: str) -> str:
 
 def table_of(name: str) -> str:
     """The heading under which a study declares things about this column."""
+    import tomlkit  # Only a message needs it.
+
     return f"[columns.{tomlkit.key(name).as_string()}]"
