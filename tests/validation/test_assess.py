@@ -202,19 +202,6 @@ def test_a_horizon_that_only_two_patients_reach_is_not_estimable():
     assert found["verdict"]["loss"] == recipe(found, 0)["brier"]
 
 
-def test_follow_up_that_depends_on_a_predictor_is_named_unless_strata_allow_for_it():
-    sample = time_sample(1000, horizons=[5])
-    outcome, male = sample.outcome, sample.x[:, 2].astype(int)
-    lost = np.where(male, np.random.default_rng(0).exponential(3, 1000), np.inf)
-    status, time = np.where(lost < outcome.time, 0, outcome.observed), np.minimum(lost, outcome.time)
-
-    def warnings(outcome):
-        return given(cohort_of(replace(sample, outcome=outcome)), prediction=np.full(1000, 0.2))["warnings"]
-
-    assert "most of all on 'sex'" in warnings(TimeToEvent.of(status, time, [5]))[0]
-    assert warnings(TimeToEvent.of(status, time, [5], male)) == warnings(outcome) == []
-
-
 def test_a_fold_with_short_follow_up_keeps_its_rows():
     outcome = time_sample(300, horizons=[5]).outcome
     risk = np.random.default_rng(0).uniform(0.1, 0.5, 300)

@@ -10,7 +10,7 @@ import numpy as np
 from sequela.core.errors import InputError
 from sequela.data.cohort import Cohort
 from sequela.data.outcomes import TimeToEvent
-from sequela.data.reading import read_cells
+from sequela.data.reading import Table, read_cells
 from sequela.model.file import load, model_path
 from sequela.model.model import Model
 from sequela.model.outcome_model import OutcomeModel
@@ -52,13 +52,15 @@ def meet(model: Any, data: Any, by: str | None, sheet: str | None, encoding: str
         inputs.append(model_path(model))
         model = load(model)
     if inputs and isinstance(data, str | Path) and inputs[0].suffix.lower() == ".toml":
-        study, data = load_study(data), None
+        study, data, table = load_study(data), None, None
     else:
-        study = _own_study(model, data, sheet, encoding)
+        table = read_cells(data, sheet, encoding)
+        study = _own_study(model, table, sheet, encoding)
     if by:
         study = study.model_copy(update={"validation": study.validation.model_validate({"by": by})})
     models = _matching_models(model, study)
-    read, origin = read_with_provenance(study, data, {name: one.columns for name, one in models.items()})
+    columns = {name: one.columns for name, one in models.items()}
+    read, origin = read_with_provenance(study, data, columns, table)
     pairs = [
         (models[cohort.name], replace(cohort, cutoff=models[cohort.name].cutoff)) for cohort in read.cohorts
     ]
@@ -88,13 +90,13 @@ def whole_cohort(cohort: Cohort, predictions: dict[str, np.ndarray], **more: Any
     ]
 
 
-def _own_study(model: Model, data: Any, sheet: str | None, encoding: str | None) -> Study:
+def _own_study(model: Model, table: Table, sheet: str | None, encoding: str | None) -> Study:
     """The development study, less what only fitting needs and what the new file does not have."""
     if "outcomes" not in model.study:
         raise InputError(
             "This model does not say how its outcome is recorded. Give a study file in place of the data."
         )
-    table, keys = read_cells(data, sheet, encoding), model.study
+    keys = model.study
 
     def present(names: Any) -> list[str]:
         return [name for name in names if name and table.find(name)]

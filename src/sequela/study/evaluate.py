@@ -13,7 +13,7 @@ from sequela.data.reading import Table, read_cells
 from sequela.runner.runner import open_runner
 from sequela.study.elsewhere import EXTERNAL, whole_cohort
 from sequela.study.facts import fingerprint, outcome_facts, read_with_provenance, results_facts
-from sequela.study.held_out_table import held_out_columns, is_held_out_table
+from sequela.study.held_out_table import STRATUM, held_out_columns, is_held_out_table
 from sequela.study.results import Results
 from sequela.study.spec import load_study
 from sequela.validation.assess import assess
@@ -43,13 +43,20 @@ def evaluate(
     if is_held_out_table(table):
         _refuse_a_mixture(table)
         id = id or "row"  # Repeats are not new patients.
-    blanks = [{"column": prediction, "is": ""}] if "" in table.text(prediction) else []
-    keys = {"id": id, "sheet": sheet, "encoding": encoding, "thresholds": list(thresholds), "exclude": blanks}
+    has_strata = is_held_out_table(table) and STRATUM in table.names and "time" in outcome_keys
+    has_strata = has_strata and not outcome_keys.get("censoring_by")
+    keys: dict[str, Any] = {"id": id, "sheet": sheet, "encoding": encoding, "thresholds": list(thresholds)}
+    needed = [prediction]
+    if has_strata:
+        # The predictors that they were made from are not in this file.
+        outcome_keys["censoring_by"], keys["columns"] = STRATUM, {STRATUM: {"type": "category"}}
+        needed.append(STRATUM)
+    keys["exclude"] = [{"column": name, "is": ""} for name in needed if "" in table.text(name)]
     study = load_study(keys | {"outcomes": [{"column": outcome, **outcome_keys}], "validation": {"by": by}})
     if len(study.outcomes[0].horizon) > 1:
         raise InputError("A column of predictions is the risk by one horizon. Give just that one.")
     names = list(dict.fromkeys([prediction, *compare]))
-    read, origin = read_with_provenance(study, data, {outcome: [Column(name) for name in names]})
+    read, origin = read_with_provenance(study, data, {outcome: [Column(name) for name in names]}, table)
     origin["study_fingerprint"] = fingerprint(origin["study_fingerprint"], names)
     [cohort] = read.cohorts
     x = cohort.sample.x
@@ -58,9 +65,11 @@ def evaluate(
     models = [RECIPE, *(f"compared_{number}" for number in range(1, len(names)))]
     folds = whole_cohort(cohort, {model: x[:, [j]] for j, model in enumerate(models)})
     held_out = HeldOut(folds, dict(zip(models, names, strict=True)))
-    cohort = replace(cohort, sample=replace(cohort.sample, x=x[:, :0], columns=()))
+    described = replace(cohort, sample=replace(cohort.sample, x=x[:, :0], columns=()))
+    # The predictions are all that is known of these patients, so censoring may depend on them alone.
+    cohort = described if has_strata else cohort
     with open_runner(study.seed) as runner:
-        facts = outcome_facts(cohort, EXTERNAL, assess(cohort, held_out, runner))
+        facts = outcome_facts(described, EXTERNAL, assess(cohort, held_out, runner))
     results = Results(
         results_facts("evaluation", [facts], origin), held_out_columns([(cohort, held_out)], study.id)
     )

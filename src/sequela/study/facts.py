@@ -13,6 +13,7 @@ from sequela.core.text import listed
 from sequela.core.version import VERSION
 from sequela.data.cohort import Cohort
 from sequela.data.outcomes import TimeToEvent
+from sequela.data.reading import Table
 from sequela.reporting.facts import RESULTS_FORMAT, Design, OutcomeResults, Provenance, Purpose, Results
 from sequela.study.cohorts import StudyData, read_study
 from sequela.study.spec import Study, load_study
@@ -37,13 +38,18 @@ def fingerprint(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
-def read_with_provenance(study: Any, data: Any, columns: Any = None) -> tuple[StudyData, Provenance]:
-    """Read a study. As recorded, it names the file that took the place of its own, or none for a frame."""
+def read_with_provenance(
+    study: Any, data: Any, columns: Any = None, cells: Table | None = None
+) -> tuple[StudyData, Provenance]:
+    """Read a study. As recorded, it names the file that took the place of its own, or none for a frame.
+
+    `cells` are those of `data`, if it has been read already.
+    """
     if data is not None:
         is_file = isinstance(data, str | Path)
         study = load_study(study).model_copy(update={"data": str(data) if is_file else None})
         data = None if is_file else data
-    read = read_study(study, data, columns)
+    read = read_study(study, data if cells is None else cells, columns)
     return read, _provenance(read)
 
 

@@ -9,7 +9,9 @@ from sequela.data.cohort import Cohort
 from sequela.data.outcomes import TimeToEvent
 from sequela.data.reading import Table
 from sequela.validation.held_out import HeldOut
+from sequela.validation.predictions import Predictions
 
+STRATUM, WEIGHT = "censoring_stratum", "censoring_weight"
 _ID = "\0id"  # Stands for the id column, whose own header might be any of the others.
 
 
@@ -51,4 +53,15 @@ def _one_outcome(cohort: Cohort, held_out: HeldOut) -> dict[str, np.ndarray]:
     for model in held_out.titles:
         values = [f.predictions.get(model, np.full((len(f.rows), horizons), np.nan)) for f in folds]
         columns[model] = np.concatenate(values)[line, horizon]
+    if isinstance(outcome, TimeToEvent):
+        columns[STRATUM], columns[WEIGHT] = _censoring(Predictions.of(cohort, held_out))[:, line, horizon]
     return columns
+
+
+def _censoring(predictions: Predictions) -> np.ndarray:
+    """2 × entries × horizons: the strata and the weights behind the measures. NaN for those left out."""
+    found = np.full((2, len(predictions.first_repeat), len(predictions.horizons)), np.nan)
+    for h in range(len(predictions.horizons)):
+        if follow_up := (seen := predictions.seen_at(h)).follow_up:
+            found[:, seen.entries, h] = follow_up.censoring_strata + 1, seen.weights
+    return found

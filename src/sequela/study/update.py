@@ -9,6 +9,9 @@ import numpy as np
 
 from sequela.core.files import refuse_to_replace
 from sequela.data.cohort import Cohort
+from sequela.data.outcomes import Outcome
+from sequela.data.sample import Sample
+from sequela.fitting.survival.censoring import MODELLED_CENSORING, model_censoring
 from sequela.model.file import MODEL_NAME
 from sequela.model.forms.form import Chain
 from sequela.model.forms.linear import Linear
@@ -55,9 +58,12 @@ def update(
         for one, cohort in there.pairs:
             original = one.form.predict(cohort.sample.x)
             held_out = _cross_validated(cohort, original, runner)
-            line = recalibration_line(original, cohort.sample.outcome)
+            weighted = _weighted(cohort.sample)
+            line = recalibration_line(original, weighted)
             assessment = assess(cohort, held_out, runner.scope(cohort.name))
             assessment["notes"].append(_in_words(line, one))
+            if not np.array_equal(weighted.weights, cohort.sample.outcome.weights):
+                assessment["notes"].append(MODELLED_CENSORING)
             design: Design = {"method": "folds", "folds": len(held_out.folds), "repeats": 1}
             if cohort.by:
                 design |= {"method": "by", "by": cohort.by.name}
@@ -77,11 +83,17 @@ def update(
     return results
 
 
+def _weighted(sample: Sample) -> Outcome:
+    """With the censoring weights that a recipe would use on these rows."""
+    sample = replace(sample, outcome=sample.outcome.reweighted())
+    return (model_censoring(sample) if sample.outcome.kind == "time" else sample).outcome
+
+
 def _cross_validated(cohort: Cohort, original: np.ndarray, runner: Runner) -> HeldOut:
     folds = []
     for split in outer_splits(cohort, runner.rng("outer folds")):
         train, rows = split.fold.train, split.fold.held_out
-        outcome = cohort.sample.outcome.take(train).reweighted()
+        outcome = _weighted(cohort.sample.take(train))
         adjust = recalibrated(Chain(()), recalibration_line(original[train], outcome), outcome.is_risk)
         mean = np.tile(outcome.mean(), (len(rows), 1))
         predictions = {RECIPE: adjust(original[rows]), "original": original[rows], MEAN: mean}

@@ -2,15 +2,12 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from sequela.core.arrays import Floats
 from sequela.data.cohort import Cohort
 from sequela.runner.runner import Runner
-from sequela.validation import wording
+from sequela.validation import follow_up_notes, wording
 from sequela.validation.comparison import Comparison
 from sequela.validation.facts import Assessment
-from sequela.validation.follow_up import censoring_depends_on
 from sequela.validation.held_out import RECIPE, HeldOut, HeldOutFold
 from sequela.validation.performance import performance, thresholds_of
 from sequela.validation.predictions import Predictions
@@ -63,13 +60,11 @@ def assess(
             )
             found["effects"] = effect_curves(sample, folds, found["importance"], runner.scope("effects", 0.3))
     found["intervals"] = wording.interval_sentences(cohort, held_out, found)
-    found["notes"] += wording.model_notes(cohort, found) + [
-        wording.not_followed_note(horizon, cohort.time_unit)
-        for horizon, at in zip(predictions.horizons, horizons, strict=True)
-        if len(at.seen) < np.isfinite(at.models[RECIPE].values).sum()
-    ]
-    if measured and (column := censoring_depends_on(cohort)):
-        found["warnings"].append(wording.dependent_censoring_note(column))
+    found["notes"] += wording.model_notes(cohort, found)
+    for h, at in enumerate(horizons):
+        found["notes"] += follow_up_notes.strata_not_followed(cohort, predictions, h, at.seen)
+        if h in measured:
+            found["warnings"] += follow_up_notes.out_of_reach(cohort, predictions, h)
     return found
 
 
@@ -78,7 +73,7 @@ def _compare(
 ) -> Comparison:
     models, moved = predictions.models[horizon], None
     if refits is not None:
-        seen, rng = predictions.seen, runner.rng("noise")
+        seen, rng = predictions.everyone[horizon], runner.rng("noise")
         share = len(seen) / len(seen.by_fold) / len(cohort.sample)
         noisy = retrained(seen, models[RECIPE].values, refits[..., horizon], share, rng)
         moved = replace(models[RECIPE], values=noisy)

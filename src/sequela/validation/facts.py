@@ -379,4 +379,4 @@ class Assessment(TypedDict):
     notes: list[str]
     """Sentences for the report: caps that applied, groups left out, how a published score was read."""
     warnings: list[str]
-    """Sentences for the verdict: reasons to doubt the measures themselves."""
+    """Sentences for the verdict and the methods: what the measures cannot vouch for."""

@@ -1,27 +1,36 @@
-"""Whether the censoring weights' assumption visibly fails."""
+"""How the measures allow for follow-up that depends on the predictors."""
+
+from dataclasses import replace
 
 import numpy as np
 
-from sequela.data.cohort import Cohort
+from sequela.data.cohort import Cohort, Grouping
 from sequela.data.outcomes import TimeToEvent
-from sequela.fitting.survival.censoring import censoring_scores
-from sequela.validation.predictors import most_related
+from sequela.data.sample import Sample
+from sequela.fitting.survival.censoring import Dependence, dependence
+from sequela.fitting.survival.reach import highest_unreached, shortfalls
+from sequela.validation.censoring_strata import crossed, members_of
 
-# Centres and strata deal with the dependence if they leave less than this share of its variance.
-LEFT_WITHIN_STRATA = 0.25
+
+def dependent_follow_up(cohort: Cohort) -> list[Dependence]:
+    """One for each horizon, if censoring clearly depends on the predictors within centres and strata.
+
+    The score is NaN for all who are out of reach: by one column, or by the score itself.
+    """
+    return cohort.sample.once(_within_centres, cohort.by)
 
 
-def censoring_depends_on(cohort: Cohort) -> str | None:
-    """The predictor most related to being censored, if the strata leave a clear dependence on predictors."""
-    sample, outcome = cohort.sample, cohort.sample.outcome
+def _within_centres(sample: Sample, by: Grouping | None) -> list[Dependence]:
+    outcome = sample.outcome
     if not isinstance(outcome, TimeToEvent) or not sample.columns or outcome.weights.all():
-        return None
-    if (scores := censoring_scores(sample)) is None:
-        return None
-    cells = outcome.censoring_strata
-    if cohort.by:
-        cells = cells * len(cohort.by.labels) + cohort.by.codes
-    within = scores - np.bincount(cells, scores)[cells] / np.bincount(cells)[cells]
-    if within.var() <= LEFT_WITHIN_STRATA * scores.var():
-        return None
-    return sample.names[most_related(sample, within, np.arange(len(sample.columns)))[0]]
+        return []
+    if by:
+        outcome = replace(outcome, censoring_strata=crossed(outcome.censoring_strata, by.codes))
+    found = []
+    for horizon, one in zip(outcome.horizons, dependence(replace(sample, outcome=outcome)), strict=False):
+        until, scores = replace(outcome, horizons=np.array([horizon])), one.scores.copy()
+        for stratum in members_of(outcome.censoring_strata):
+            if len(rows := stratum[~np.isnan(scores[stratum])]):
+                scores[rows[highest_unreached(scores[rows], shortfalls(until.take(rows)))]] = np.nan
+        found.append(one._replace(scores=scores))
+    return found

@@ -19,25 +19,22 @@ from sequela.validation.predictions import ModelPredictions
 REPORTED = ("rmse", "mae", "r2", "brier")
 
 
-def centres(
-    everyone: Observations, recipe: ModelPredictions, by: Grouping, horizon: float | None
-) -> Breakdown:
+def centres(everyone: Observations, recipe: ModelPredictions, by: Grouping) -> Breakdown:
     """`everyone` still holds the centres that were not followed to the horizon."""
-    groups, found = _by_group(everyone, recipe, by, horizon, with_curves=False)
+    groups, found = _by_group(everyone, recipe, by, with_curves=False)
     keys = next((group["measures"] for group in groups if group["measures"]), {})
     pooled = {key: pool(key, [centre[key] for centre in found if key in centre]) for key in keys}
     return {"column": by.name, "groups": groups, "pooled": {key: p for key, p in pooled.items() if p}}
 
 
-def subgroups(seen: Observations, recipe: ModelPredictions, by: Grouping, horizon: float | None) -> Breakdown:
-    groups, _ = _by_group(seen.across_centres(), recipe, by, horizon, with_curves=not recipe.ranking_only)
+def subgroups(seen: Observations, recipe: ModelPredictions, by: Grouping) -> Breakdown:
+    groups, _ = _by_group(seen.across_centres(), recipe, by, with_curves=not recipe.ranking_only)
     return {"column": by.name, "groups": groups, "pooled": {}}
 
 
 def _by_group(
-    seen: Observations, recipe: ModelPredictions, by: Grouping, horizon: float | None, *, with_curves: bool
+    seen: Observations, recipe: ModelPredictions, by: Grouping, *, with_curves: bool
 ) -> tuple[list[GroupPerformance], list[Statistics]]:
-    seen = seen.until(horizon)
     codes = np.where(np.isfinite(recipe.values[seen.entries]), by.codes[seen.rows], -1)
     members: dict[int, Bools] = {code: codes == code for code in np.unique(codes[codes >= 0]).tolist()}
     # Small groups come last, so that their place in the order of labels does not name them.

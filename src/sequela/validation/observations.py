@@ -10,7 +10,8 @@ from sequela.core.arrays import Bools, Floats, Ints
 from sequela.core.privacy import FEWEST_SHOWN
 from sequela.data.cohort import Cohort
 from sequela.data.outcomes import Binary, Outcome, TimeToEvent
-from sequela.validation.censoring import CensoringInfluence, followed
+from sequela.validation.censoring_influence import CensoringInfluence
+from sequela.validation.censoring_strata import banded, crossed, followed, members_of
 from sequela.validation.estimates import Statistic
 from sequela.validation.facts import Status
 
@@ -19,7 +20,8 @@ from sequela.validation.facts import Status
 class Observations:
     """One entry for each time that a row was held out.
 
-    Censoring is estimated from these entries alone, within each centre and censoring stratum.
+    Censoring is estimated from these entries alone, within each centre and censoring stratum, and within
+    bands of any `censoring_scores`.
     """
 
     outcome: Outcome
@@ -32,6 +34,8 @@ class Observations:
     centres: Ints
     cohort_patients: int
     """The length of every influence function, so that statistics of different subsets can be combined."""
+    censoring_scores: Floats | None = None
+    """For each row of the cohort, if censoring depends on predictors. NaN for those out of reach."""
 
     @classmethod
     def of(cls, cohort: Cohort, rows: Ints, folds: Ints) -> Self:
@@ -51,11 +55,11 @@ class Observations:
         return replace(self, outcome=replace(self.outcome, horizons=np.array([horizon])))
 
     def where(self, keep: Bools) -> Self:
-        """Some of the entries, less any centre or stratum that is then not followed to the horizon."""
-        kept = self._take(np.flatnonzero(keep))
-        if kept._follow_up is None or (is_followed := followed(kept._follow_up)).all():
-            return kept
-        return kept._take(np.flatnonzero(is_followed))
+        """Some of the entries, less those for whom too few are then followed to the horizon."""
+        if self.censoring_scores is not None:
+            keep = keep & ~np.isnan(self.censoring_scores[self.rows])
+        kept = self._take(keep)
+        return kept._take(followed(kept._cells)) if kept._cells else kept
 
     def across_centres(self) -> Self:
         """For a subset that would leave too few in each centre to estimate its own censoring."""
@@ -65,21 +69,30 @@ class Observations:
         """A score as the event "at or above the cutoff"."""
         return replace(self, outcome=Binary.of((self.y >= cutoff).astype(float)))
 
-    def _take(self, positions: Ints) -> Self:
-        arrays = ("entries", "rows", "patients", "folds", "centres")
+    def _take(self, keep: Bools) -> Self:
+        if keep.all():
+            return self
+        positions, arrays = np.flatnonzero(keep), ("entries", "rows", "patients", "folds", "centres")
         taken = {name: getattr(self, name)[positions] for name in arrays}
         return replace(self, outcome=self.outcome.take(positions), **taken)
 
     @cached_property
-    def _follow_up(self) -> TimeToEvent | None:
+    def _cells(self) -> TimeToEvent | None:
+        """With a stratum for each centre and stratum that the study names."""
         if not isinstance(self.outcome, TimeToEvent) or not len(self):
             return None
-        cells = self.outcome.censoring_strata * (self.centres.max() + 1) + self.centres
-        return replace(self.outcome, censoring_strata=np.unique(cells, return_inverse=True)[1])
+        return replace(self.outcome, censoring_strata=crossed(self.outcome.censoring_strata, self.centres))
+
+    @cached_property
+    def follow_up(self) -> TimeToEvent | None:
+        """With the strata within which censoring is estimated."""
+        if self._cells is None or self.censoring_scores is None:
+            return self._cells
+        return replace(self._cells, censoring_strata=banded(self._cells, self.censoring_scores[self.rows]))
 
     @cached_property
     def _censoring(self) -> CensoringInfluence | None:
-        return None if self._follow_up is None else CensoringInfluence(self._follow_up)
+        return None if self.follow_up is None else CensoringInfluence(self.follow_up)
 
     @cached_property
     def y(self) -> Floats:
@@ -88,13 +101,12 @@ class Observations:
     @cached_property
     def weights(self) -> Floats:
         """Zero for those censored before the horizon."""
-        outcome = self.outcome if self._follow_up is None else self._follow_up.reweighted()
+        outcome = self.outcome if self.follow_up is None else self.follow_up.reweighted()
         return np.ascontiguousarray(outcome.weights[:, -1])
 
     @cached_property
     def by_fold(self) -> list[Ints]:
-        order = np.argsort(self.folds, kind="stable")
-        return np.split(order, np.flatnonzero(np.diff(self.folds[order])) + 1)
+        return members_of(self.folds)
 
     def count_rows(self, among: Bools | slice = slice(None)) -> int:
         return int(np.count_nonzero(np.bincount(self.rows[among])))

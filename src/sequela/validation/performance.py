@@ -44,8 +44,8 @@ def performance(cohort: Cohort, predictions: Predictions, index: int, at: Compar
     found["observed"] = (wilson_interval if is_risk else student_interval)(seen.mean(seen.y))
     found["models"] = {name: at.performance(name, grid) for name in at.models}
     found["distributions"] = decisions.distributions(seen, at.predicted)
-    found["centres"] = groups.centres(predictions.seen, recipe, cohort.by, horizon) if cohort.by else None
-    found["subgroups"] = [groups.subgroups(seen, recipe, by, horizon) for by in cohort.subgroups]
+    found["centres"] = groups.centres(predictions.everyone[index], recipe, cohort.by) if cohort.by else None
+    found["subgroups"] = [groups.subgroups(seen, recipe, by) for by in cohort.subgroups]
     if not recipe.ranking_only:
         found["predicted"] = float(at.predicted.mean())
         found["thresholds"] = [decisions.at_threshold(seen, at.predicted, t) for t in thresholds_of(cohort)]

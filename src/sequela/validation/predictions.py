@@ -1,6 +1,6 @@
 """The folds' held-out predictions as one table, with the published score beside them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from sequela.core.arrays import Bools, Floats
 from sequela.data.cohort import Cohort
 from sequela.data.outcomes import Outcome, TimeToEvent
+from sequela.validation.follow_up import dependent_follow_up
 from sequela.validation.held_out import PUBLISHED, RECIPE, HeldOut
 from sequela.validation.observations import Observations
 
@@ -28,8 +29,8 @@ class ModelPredictions:
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    seen: Observations
-    """Every entry, at no horizon in particular."""
+    everyone: list[Observations]
+    """Every entry, for each horizon."""
     first_repeat: Bools
     horizons: list[float | None]
     models: list[dict[str, ModelPredictions]]
@@ -56,11 +57,15 @@ class Predictions:
             titles[PUBLISHED] = held_out.titles.get(PUBLISHED, "Published score")
             for h, at_horizon in enumerate(models, 1):
                 at_horizon[PUBLISHED] = _published(cohort.published_score[rows], outcome, h == len(models))
-        return cls(Observations.of(cohort, rows, fold_of), repeats == repeats.min(), horizons, models, titles)
+        seen = Observations.of(cohort, rows, fold_of)
+        everyone = [seen.until(horizon) for horizon in horizons]
+        for h, found in enumerate(dependent_follow_up(cohort)):
+            everyone[h] = replace(everyone[h], censoring_scores=found.scores)
+        return cls(everyone, repeats == repeats.min(), horizons, models, titles)
 
     def seen_at(self, horizon: int) -> Observations:
         """The entries that the recipe predicted, and that were followed to this horizon."""
-        return self.seen.until(self.horizons[horizon]).where(np.isfinite(self.models[horizon][RECIPE].values))
+        return self.everyone[horizon].where(np.isfinite(self.models[horizon][RECIPE].values))
 
 
 def predicted_by(seen: Observations, *models: ModelPredictions) -> Observations:

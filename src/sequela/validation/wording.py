@@ -1,8 +1,9 @@
-"""The sentences that say what the intervals cover, and what was left out of the measures."""
+"""The sentences that say what the intervals cover, and how each model was read."""
 
 from sequela.data.cohort import Cohort
 from sequela.recipes.recipe import CLINICAL
 from sequela.validation.facts import Assessment, Topic
+from sequela.validation.follow_up_notes import weighting
 from sequela.validation.held_out import PUBLISHED, RECIPE, HeldOut
 
 CROSS_VALIDATED = (
@@ -17,7 +18,6 @@ SINGLE_SPLIT = (
 FIXED_MODEL = "Each 95% interval is for the performance of these same predictions in new patients like these."
 ONE_PATIENT = "A patient counts once, however many rows or repeats they have."
 SAME_CENTRES = "It is for these centres or periods together; a new one may differ more."
-CENSORING = "It allows for estimating the censoring, which is assumed unrelated to risk within each stratum."
 DIFFERENCES = "Differences are paired on the same held-out patients, and not adjusted for their number."
 CENTRES = (
     "A centre's interval covers chance in its own patients, and is too narrow if they are few. The pooled "
@@ -41,9 +41,10 @@ def interval_sentences(cohort: Cohort, held_out: HeldOut, found: Assessment) -> 
     refits = sum(fold.training_rows > 0 for fold in held_out.folds)
     measures = [(FIXED_MODEL, SINGLE_SPLIT, CROSS_VALIDATED)[min(refits, 2)]]
     measures += [SAME_CENTRES] if cohort.by else []
-    measures += [CENSORING] if cohort.sample.outcome.kind == "time" else []
+    measures += [ONE_PATIENT]
+    measures += [weighting(cohort)] if cohort.sample.outcome.kind == "time" else []
     topics: dict[Topic, tuple[object, str]] = {
-        "measures": (True, " ".join([*measures, ONE_PATIENT])),
+        "measures": (True, " ".join(measures)),
         "differences": (len(found["titles"]) > 1, DIFFERENCES),
         "centres": (cohort.by, CENTRES),
         "subgroups": (cohort.subgroups, SUBGROUPS),
@@ -74,18 +75,3 @@ def model_notes(cohort: Cohort, found: Assessment) -> list[str]:
                     "through the paired differences, which use those rows alone."
                 )
     return notes
-
-
-def not_followed_note(horizon: float | None, unit: str | None) -> str:
-    return (
-        f"Where too few in a centre or stratum were followed for {horizon:g} {unit or 'units of time'}, "
-        "all its patients are left out of the measures at that horizon."
-    )
-
-
-def dependent_censoring_note(column: str) -> str:
-    return (
-        f"The length of follow-up depends on the predictors, most of all on '{column}'. If risk does too, "
-        "the observed risks and all measures are biased, and can favour the wrong model. Name that column "
-        "under censoring_by, validate by it, or choose a horizon that nearly everyone could reach."
-    )

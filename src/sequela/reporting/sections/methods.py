@@ -159,6 +159,7 @@ def _measures(view: View) -> Sentences:
     yield " ".join(parts)
     yield "Intervals were computed from influence functions."
     yield view.assessment["intervals"].get("measures", "")
+    yield from view.assessment["warnings"]
     if found["gains"]:
         yield (
             f"The verdict rested on the paired 95% interval of one measure, fixed in advance: "

@@ -2,24 +2,9 @@
 
 import numpy as np
 
-from sequela.core.arrays import Bools, Floats, Ints
-from sequela.core.privacy import FEWEST_SHOWN
-from sequela.data.outcomes import CENSORED, TimeToEvent
-
-MOST_LOST_FOR_EACH = 4
-
-
-def followed(outcome: TimeToEvent) -> Bools:
-    """The rows of strata in which enough reach the horizon to stand for those censored before it.
-
-    One or two who stood for a whole centre would decide a measure, and its interval would not show that.
-    """
-    strata, reaches = outcome.censoring_strata, outcome.time >= outcome.horizons[-1]
-    reached, lost = (
-        np.bincount(strata, reaches),
-        np.bincount(strata, ~reaches & (outcome.observed == CENSORED)),
-    )
-    return ((reached >= FEWEST_SHOWN) | (lost <= MOST_LOST_FOR_EACH * reached))[strata]
+from sequela.core.arrays import Floats, Ints
+from sequela.data.outcomes import TimeToEvent
+from sequela.fitting.survival.reach import fates
 
 
 class CensoringInfluence:
@@ -36,7 +21,7 @@ class CensoringInfluence:
         strata = slots // len(times)
         self.first: Ints = np.searchsorted(strata, strata)
         self.last: Ints = np.searchsorted(strata, strata, side="right") - 1
-        self.lost = (outcome.observed == CENSORED) & (outcome.time < outcome.horizons[-1])
+        self.lost = fates(outcome)[1]
         self.remaining = np.maximum(self._after(np.ones(len(self.slot))), 1)
         lost_here = np.bincount(self.slot, self.lost)
         self.hazard = lost_here / (self.remaining + lost_here)
