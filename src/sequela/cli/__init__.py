@@ -1,6 +1,5 @@
 """The `sequela` command. Exit status 0 is success, 2 a problem in the user's input, and 1 anything else."""
 
-import io
 import os
 import sys
 from collections.abc import Sequence
@@ -8,18 +7,18 @@ from typing import NoReturn
 
 from sequela.cli.arguments import parser
 from sequela.cli.commands import COMMANDS, say
+from sequela.cli.process import prepare_process
 from sequela.core.errors import InputError
 
 INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            # A console that cannot show a label must not stop the command.
-            stream.reconfigure(errors="backslashreplace")
+    """Without arguments, this is the program, and takes them from its command line."""
     options = parser().parse_args(arguments)
     try:
+        if arguments is None:
+            prepare_process(options.command)
         return COMMANDS[options.command](options) or 0
     except InputError as error:
         say(f"Error: {error}")
