@@ -136,3 +136,12 @@ def test_an_earlier_model_never_outlives_its_results(earlier):
     keys = study(SCORE, recipe="stacknet", validation={"test_share": 0.3})
     sequela.run(keys, spreadsheet(100), out=earlier, overwrite=True)
     assert sequela.load(earlier).keeps_rows
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="other systems replace a file that is open")
+@pytest.mark.parametrize("name", ["manuscript.docx", "tables/2-relapse*"])
+def test_a_file_that_is_open_elsewhere_is_named_and_the_earlier_results_stay_whole(earlier, name):
+    before, path = contents(earlier), next(earlier.glob(name))
+    with path.open("rb"), pytest.raises(sequela.InputError, match=f"{path.name}.*close it"):
+        sequela.run(study(SCORE), spreadsheet(100), out=earlier, overwrite=True)
+    assert contents(earlier) == before

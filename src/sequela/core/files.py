@@ -3,7 +3,7 @@
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sequela.core.errors import InputError
@@ -18,9 +18,19 @@ def whole_file(path: Path) -> Iterator[Path]:
         yield scratch
         with scratch.open("r+b") as written:
             os.fsync(written.fileno())
+        refuse_if_in_use(path)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def refuse_if_in_use(path: Path) -> None:
+    """Windows cannot replace or delete a file that a program has open. Renaming it to itself finds out."""
+    try:
+        with suppress(FileNotFoundError, FileExistsError):
+            path.rename(path)
+    except PermissionError as error:
+        raise InputError(f"'{path}' cannot be replaced. If a program has it open, close it there.") from error
 
 
 def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:

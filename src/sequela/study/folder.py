@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import json
+import os
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from sequela.core.errors import InputError
-from sequela.core.files import write_text
+from sequela.core.files import refuse_if_in_use, write_text
 from sequela.model.file import MODEL_NAME, PRIVATE
 from sequela.runner.checkpoints import Checkpoints
 
@@ -68,15 +69,16 @@ class ResultsFolder:
             new.pop(STUDY_NAME, None)
         for name in new:
             self._check_replaceable(name, is_ours=name in earlier or not replace_all)
-        for name, digest in earlier.items():
-            if (replace_all or name in new) and not self._is_input(name):
-                self._keep_if_edited(name, digest)
+        # results.json goes first and returns last, so a folder that has it holds one run alone.
+        names = [RESULTS_NAME, *_MODELS, *earlier, *new] if replace_all else [*new]
+        outdated = [name for name in dict.fromkeys(names) if not self._is_input(name)]
+        for name in outdated:
+            refuse_if_in_use(self.path / name)
+        for name in outdated:
+            self._keep_if_edited(name, earlier.get(name))
         self._write_manifest(dict.fromkeys(new) | earlier)
-        if replace_all:
-            # results.json goes first and returns last, so a folder that has it holds one run alone.
-            for name in dict.fromkeys([RESULTS_NAME, *_MODELS, *earlier]):
-                if not self._is_input(name):
-                    (self.path / name).unlink(missing_ok=True)
+        for name in outdated if replace_all else ():
+            (self.path / name).unlink(missing_ok=True)
         for name in sorted(new, key=lambda name: name == RESULTS_NAME):
             (self.path / name).parent.mkdir(parents=True, exist_ok=True)
             (staging / name).replace(self.path / name)
@@ -93,8 +95,8 @@ class ResultsFolder:
             raise InputError(f"The results would replace the input '{path}'. Choose another --out.")
         if not is_ours and not self.overwrite:
             raise InputError(f"'{path}' is not from Sequela. Choose another --out, or add --overwrite.")
-        # On Windows this fails for a file that is open in Word or Excel, before anything has changed.
-        path.open("r+b").close()
+        if path.is_dir() or not os.access(path, os.W_OK):
+            raise InputError(f"'{path}' is read-only or a folder, and cannot be replaced.")
 
     def _keep_if_edited(self, name: str, digest: str | None) -> None:
         """People write their paper in manuscript.docx, so a file that was changed is set aside, not lost."""
@@ -132,6 +134,20 @@ def read_manifest(folder: Path) -> tuple[str | None, dict[str, str | None]]:
         return None, {}
 
 
+def _require_writable(folder: Path) -> None:
+    """Only trying tells on Windows, where a refused lock would pass for one that another run holds."""
+    trial = folder / f".{uuid.uuid4().hex}.partial"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        trial.touch()
+        trial.unlink()
+    except OSError as error:
+        raise InputError(
+            f"'{folder}' cannot be written to ({error.strerror}). Use a folder, or a copy of this one, "
+            "in a place of your own."
+        ) from error
+
+
 @contextmanager
 def open_folder(
     path: Path, key: str | None, *, overwrite: bool = False, inputs: tuple[Path, ...] = ()
@@ -141,7 +157,7 @@ def open_folder(
         raise InputError(f"'{path}' is a file. Give --out the name of a folder.")
     folder = ResultsFolder(path, key, overwrite, inputs)
     folder.refuse_others_results()
-    path.mkdir(parents=True, exist_ok=True)
+    _require_writable(path)
     lock = FileLock(path / ".lock")
     try:
         lock.acquire(blocking=False)
