@@ -2,10 +2,12 @@
 
 import json
 import math
+from dataclasses import replace
 from functools import partial
 
 import joblib
 import pandas as pd
+from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
 import sequela
@@ -20,7 +22,7 @@ from benchmarks.everything.bench import (
     side,
 )
 from sequela.calculator.app import create_app
-from sequela.calculator.schema import MOST_EXPLAINED, MOST_PATIENTS
+from sequela.calculator.schema import MOST_EXPLAINED, MOST_PATIENTS, Request
 from sequela.study.spec import load_study
 
 MOST_WORKBOOK_CELLS, MOST_REQUEST_CELLS = 200_000, 40_000
@@ -79,14 +81,21 @@ def report(bench):
     yield Case(feature, side("command", command, "report", bench.results), fitting)
 
 
-def _post(client, patients, explain=False):
-    records = json.loads(patients.to_json(orient="records"))
-    client.post("/api/predict", json={"patients": records, "explain": explain}).raise_for_status()
+def _post(app, patients, explain=False):
+    """A request to an application in this process. Writing it is the client's work, and is not timed."""
+    client = TestClient(app, base_url="http://127.0.0.1", headers={"content-type": "application/json"})
+    body = json.dumps({"patients": json.loads(patients.to_json(orient="records")), "explain": explain})
+    return lambda: client.post("/api/predict", content=body).raise_for_status()
 
 
-def _client(model):
-    """The calculator's application, called in this process."""
-    return TestClient(create_app(model), base_url="http://127.0.0.1")
+def _plain_app(stack):
+    app = FastAPI()
+
+    @app.post("/api/predict")
+    def predict(request: Request) -> list[float]:
+        return stack.predict_proba(pd.DataFrame(request.patients))[:, 1].tolist()
+
+    return app
 
 
 def _beside(bench, action, *arguments):
@@ -107,8 +116,9 @@ def predict(bench):
         yield Case(feature, side("command", command, "predict", bench.results, path), script)
     for rows in (1, min(MOST_PATIENTS, bench.shape.rows, MOST_REQUEST_CELLS // bench.shape.columns)):
         patients = bench.predictors[:rows]
-        ours = side("API", _post, _client(model), patients)
-        yield Case(f"predict {rows:,}", ours, _plain_prediction(bench, patients))
+        served = _beside(bench, _post(_plain_app(bench.fitted_plain_stack), patients))
+        ours = side("API", _post(create_app(model), patients))
+        yield Case(f"predict {rows:,}", ours, replace(served, name=f"{PLAIN_STACK} behind FastAPI"))
     many = bench.predictors.sample(
         min(MANY_ROWS, MANY_CELLS // bench.shape.columns), replace=True, random_state=0
     )
@@ -128,6 +138,6 @@ def explain(bench):
         baseline = _beside(bench, predict_mixed, rows)
         yield Case(feature, side("Python", partial(model.predict, patients, explain=True)), baseline)
         if bench.fitted_plain_stack:
-            yield Case(feature, side("API", _post, _client(model), patients, True), baseline)
+            yield Case(feature, side("API", _post(create_app(model), patients, True)), baseline)
             ours = side("command", command, "predict", bench.results, bench.csv(rows), "--explain")
             yield Case(feature, ours, NO_PEER)

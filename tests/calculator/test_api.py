@@ -5,6 +5,9 @@ import httpx
 import pytest
 
 import sequela
+from sequela.calculator.patients import table_of
+from sequela.calculator.schema import Answer
+from sequela.data.reading import Table
 from tests.spreadsheets import PREDICTORS, spreadsheet
 
 PATIENTS = json.loads(spreadsheet(50, seed=3)[["patient", *PREDICTORS]].to_json(orient="records"))
@@ -28,6 +31,33 @@ def test_fifty_clients_at_once_each_get_what_predict_gives(client, finished_run)
         assert (found["id"], found["notes"]) == (row.patient, row.notes)
         assert found["outcomes"]["fatigue"]["upper"] == pytest.approx(row.fatigue_upper)
         assert found["outcomes"]["status"]["risks"] == pytest.approx([row.status_risk_2, row.status_risk_5])
+
+
+def test_an_answer_has_just_the_fields_that_the_api_describes(client, finished_run):
+    answer = client.post("/api/predict", json={"patients": PATIENTS[:2], "explain": True}).json()
+    expected = sequela.predict(finished_run, spreadsheet(50, seed=3)[:2], explain=True)
+
+    assert Answer.model_validate(answer).model_dump(exclude_none=True) == answer
+    parts = [one["outcomes"]["status"]["contributions"]["age"] for one in answer["predictions"]]
+    assert parts == pytest.approx(expected.status_contribution_age.tolist())
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [1, None, 2.5],
+        [None],
+        [2**60 + 1, 3],
+        [10**400],
+        [1, True],
+        [" a  b", None, "7"],
+        ["\ud800"],
+        [1e999, 2],
+    ],
+)
+def test_cells_read_together_are_those_read_one_by_one(values):
+    patients = [{"x": value} for value in values]
+    assert table_of(patients, ["x"]).text("x") == Table.from_records(patients).text("x")
 
 
 def test_a_bad_value_is_explained_by_field_and_spares_the_other_patients(client):

@@ -61,6 +61,12 @@ def test_sieved_trees_reach_the_very_leaves_that_rows_walk_to(rows):
     assert_array_equal(Plan(form)(x), form(x))
 
 
+def test_trees_without_a_split_need_no_columns():
+    form = random_trees(np.random.default_rng(0), [1, 1])
+    form, x = replace(form, bins=form.bins.take(np.zeros(5, dtype=bool))), np.zeros((3, 5))
+    assert_array_equal(Plan(form)(x), form(x))
+
+
 def test_trees_that_take_one_column_for_different_kinds_can_share_a_sieve():
     rng = np.random.default_rng(0)
     one, other = random_trees(rng, [20, 20]), random_trees(rng, [20, 20])
@@ -69,11 +75,12 @@ def test_trees_that_take_one_column_for_different_kinds_can_share_a_sieve():
     assert_array_equal(Plan(form)(x), form(x))
 
 
-@pytest.mark.parametrize("share", [0, 0.1, 1])
-def test_skipping_zero_coefficients_changes_nothing(share):
+@pytest.mark.parametrize("rows", [0, 1, 32, 700])
+@pytest.mark.parametrize(("share", "shape"), [(0, abs), (0.1, np.negative), (1, np.negative), (0.9, np.sign)])
+def test_skipping_zeros_and_sharing_sums_of_signs_changes_nothing(share, shape, rows):
     rng = np.random.default_rng(1)
-    form = Linear(rng.normal(size=(23, 20)) * (rng.random((23, 20)) < share), rng.normal(size=20))
-    x = rng.normal(size=(700, 23))
+    form = Linear(shape(rng.normal(size=(23, 20))) * (rng.random((23, 20)) < share), rng.normal(size=20))
+    x = rng.normal(size=(rows, 23))
     assert_allclose(Plan(form)(x), x @ form.coefficients + form.intercepts, atol=1e-13)
 
 

@@ -54,6 +54,7 @@ def test_a_stored_forest_predicts_the_same_for_many_rows_and_for_one(tmp_path):
         {"bins": replace(BINS, codes=np.array([40, 0]))},
         {"bins": replace(BINS, cut_counts=np.array([-1, 3]))},
         {"bins": replace(BINS, cuts=np.array([1.5]))},
+        {"bins": replace(BINS, cuts=np.array([1.5, np.nan]))},
     ],
 )
 def test_arrays_that_would_lead_a_row_astray_are_refused(damage):

@@ -4,15 +4,15 @@ from pathlib import Path
 
 from fastapi import FastAPI, HTTPException
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import FileResponse, JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from sequela.calculator.guards import Guards
+from sequela.calculator.patients import table_of
 from sequela.calculator.schema import MOST_EXPLAINED, Answer, Description, Request, answer, describe
 from sequela.core.errors import InputError
 from sequela.core.version import VERSION
-from sequela.data.reading import Table
 from sequela.model.model import Model
 
 _PAGE = Path(__file__).with_name("page")
@@ -25,7 +25,7 @@ def create_app(model: Model) -> FastAPI:
     # Checking the host stops a web page from reaching this server under a name of its own.
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
     app.mount("/page", StaticFiles(directory=_PAGE))
-    description = describe(model)
+    description, needed = describe(model), [column.name for column in model.columns]
 
     @app.get("/", include_in_schema=False)
     def page() -> FileResponse:
@@ -36,18 +36,16 @@ def create_app(model: Model) -> FastAPI:
         """The predictors that the model needs, and the outcomes that it predicts."""
         return description
 
-    @app.post("/api/predict", response_model_exclude_none=True)
-    def predict(request: Request) -> Answer:
+    @app.post("/api/predict", response_model=Answer)
+    def predict(request: Request) -> Response:
         """One prediction for each patient, in order. A refused patient does not affect the others."""
         if request.explain and len(request.patients) > MOST_EXPLAINED:
             raise HTTPException(422, f"Up to {MOST_EXPLAINED} patients can be explained in one request.")
         try:
-            # In a joint table, a key that one patient lacks would pass for a blank.
-            for keys in dict.fromkeys(tuple(patient) for patient in request.patients):
-                Table.from_records([dict.fromkeys(keys)]).require(column.name for column in model.columns)
-            return answer(model.predict_table(Table.from_records(request.patients), explain=request.explain))
+            predictions = model.predict_table(table_of(request.patients, needed), explain=request.explain)
         except InputError as error:
             raise HTTPException(422, str(error)) from error
+        return Response(answer(predictions), media_type="application/json")
 
     @app.exception_handler(RequestValidationError)
     def malformed(_: object, error: RequestValidationError) -> JSONResponse:

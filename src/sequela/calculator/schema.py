@@ -1,10 +1,13 @@
 """The JSON that the API takes and gives, which is also its OpenAPI description."""
 
+import math
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
+from pydantic_core import to_json
 
+from sequela.core.arrays import Floats
 from sequela.data.columns import Column
 from sequela.model.model import Model, Predictions
 from sequela.model.outcome_model import CONTRIBUTION, OutcomeModel
@@ -91,28 +94,29 @@ def describe(model: Model) -> Description:
     )
 
 
-def answer(predictions: Predictions) -> Answer:
-    ids = next(iter(predictions.ids.values()), None)
-    return Answer(
-        predictions=[
-            PatientPrediction(
-                id=ids[row] if ids else None,
-                outcomes={
-                    name: _outcome({key: float(values[row]) for key, values in results.items()})
-                    for name, results in predictions.results.items()
-                    if not np.isnan(results["predicted"][row])
-                },
-                notes=notes,
-                problems=predictions.problems.get(row, {}),
-            )
-            for row, notes in enumerate(predictions.notes)
-        ]
-    )
+def answer(predictions: Predictions) -> bytes:
+    """The JSON of an `Answer`, without the fields that are null. Building one would outlast predicting."""
+    patients: list[dict[str, Any]] = [
+        {"outcomes": {}, "notes": notes, "problems": predictions.problems.get(row, {})}
+        for row, notes in enumerate(predictions.notes)
+    ]
+    for ids in predictions.ids.values():
+        patients = [{"id": one, **patient} for one, patient in zip(ids, patients, strict=True)]
+    for name, results in predictions.results.items():
+        for patient, outcome in zip(patients, _by_patient(results), strict=True):
+            if not math.isnan(outcome["predicted"]):
+                patient["outcomes"][name] = outcome
+    return to_json({"predictions": patients}, inf_nan_mode="null")
 
 
-def _outcome(values: dict[str, float]) -> OutcomePrediction:
-    risks = [value for key, value in values.items() if key.startswith("risk_")]
-    parts = {
-        key.removeprefix(CONTRIBUTION): value for key, value in values.items() if key.startswith(CONTRIBUTION)
-    }
-    return OutcomePrediction.model_validate(values | {"risks": risks or None, "contributions": parts or None})
+def _by_patient(results: dict[str, Floats]) -> list[dict[str, Any]]:
+    """The fields of each `OutcomePrediction`."""
+    fields = {key: results[key].tolist() for key in OutcomePrediction.model_fields if key in results}
+    if risks := [values for key, values in results.items() if key.startswith("risk_")]:
+        fields["risks"] = np.transpose(risks).tolist()
+    if parts := {
+        key.removeprefix(CONTRIBUTION): v for key, v in results.items() if key.startswith(CONTRIBUTION)
+    }:
+        rows = np.transpose(list(parts.values())).tolist()
+        fields["contributions"] = [dict(zip(parts, row, strict=True)) for row in rows]
+    return [dict(zip(fields, row, strict=True)) for row in zip(*fields.values(), strict=True)]

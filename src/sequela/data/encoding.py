@@ -1,8 +1,10 @@
 """Coding new patients by a model's column dictionary, with an account of each row."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,20 +12,27 @@ from sequela.core.arrays import Bools, Floats
 from sequela.core.errors import InputError
 from sequela.data.coding import UNREAD, Coded, code_cells
 from sequela.data.columns import Column
-from sequela.data.dictionary import Dictionary
 from sequela.data.reading.spelling import as_text, quoted
 from sequela.data.reading.table import Table
+
+if TYPE_CHECKING:
+    from sequela.data.dictionary import Dictionary
 
 
 @dataclass(frozen=True, eq=False)
 class Encoded:
-    x: Floats
-    """Rows × columns, in C order. A cell that caused a refusal is NaN."""
+    by_column: Floats
+    """Columns × rows. A cell that caused a refusal is NaN."""
     notes: list[str]
     """For each row, what was done about its untidy cells; "" if nothing."""
     refused: Bools
     problems: dict[int, dict[str, str]]
     """Refused row, from 0 → column name → what is wrong there."""
+
+    @cached_property
+    def x(self) -> Floats:
+        """Rows × columns, in C order."""
+        return np.ascontiguousarray(self.by_column.T)
 
 
 def encode(table: Table, columns: Sequence[Column]) -> Encoded:
@@ -32,13 +41,13 @@ def encode(table: Table, columns: Sequence[Column]) -> Encoded:
     by_column = np.empty((len(columns), table.rows))
     remarks: dict[int, list[str]] = defaultdict(list)
     problems: dict[int, dict[str, str]] = defaultdict(dict)
-    file = Dictionary(table)
+    file = cache(partial(_dictionary, table))
     for j, column in enumerate(columns):
-        coded = _code(file, column)
+        coded = _code(table, column, file)
         by_column[j] = coded.as_predictor(column)
         if coded.remarks:
             _report_remarks(coded, column, remarks, problems)
-    x = np.ascontiguousarray(by_column.T)
+    x = by_column.T
 
     for row, j in _cells_outside(x, [column.range for column in columns]):
         problems[row][columns[j].name] = f"{columns[j].name}: {outside_range(x[row, j], columns[j])}."
@@ -59,7 +68,7 @@ def encode(table: Table, columns: Sequence[Column]) -> Encoded:
     for row, reasons in problems.items():
         refused[row] = True
         notes[row] = " ".join(["No prediction.", *reasons.values()])
-    return Encoded(x, notes, refused, dict(sorted(problems.items())))
+    return Encoded(by_column, notes, refused, dict(sorted(problems.items())))
 
 
 def outside_range(value: float, column: Column) -> str:
@@ -67,15 +76,22 @@ def outside_range(value: float, column: Column) -> str:
     return f"{as_text(float(value))} is outside the declared range of {_span(column.range)}"
 
 
-def _code(file: Dictionary, column: Column) -> Coded:
+def _dictionary(table: Table) -> "Dictionary":
+    """Few files need it, and importing it takes a tenth of the command's time."""
+    from sequela.data.dictionary import Dictionary
+
+    return Dictionary(table)
+
+
+def _code(table: Table, column: Column, file: Callable[[], "Dictionary"]) -> Coded:
     """In a file with decimal commas, `2.834` is 2834 if the column's usual values reach so high."""
-    cells = file.table.cells(column.name)
+    cells = table.cells(column.name)
     coded = code_cells(cells, column)
     reaches_thousands = column.type == "number" and column.usual and 3 * column.usual[1] > 1000
     if (
         reaches_thousands
         and _may_be_thousands(coded.values, column)
-        and file.number_style(cells) == "1.234,5"
+        and file().number_style(cells) == "1.234,5"
     ):
         return code_cells(cells, replace(column, number_style="1.234,5"))
     return coded
@@ -106,10 +122,13 @@ def _report_remarks(
 
 
 def _cells_outside(x: Floats, spans: list[tuple[float, float] | None]) -> list[list[int]]:
-    if not any(spans):
+    if not (len(x) and any(spans)):
         return []
     low, high = np.array([span or (-np.inf, np.inf) for span in spans]).T
-    return np.argwhere((x < low) | (x > high)).tolist()
+    strays = np.flatnonzero((np.fmin.reduce(x) < low) | (np.fmax.reduce(x) > high))
+    some = x[:, strays]
+    rows, places = np.nonzero((some < low[strays]) | (some > high[strays]))
+    return np.column_stack([rows, strays[places]]).tolist()
 
 
 def _plausible(column: Column) -> tuple[float, float] | None:
@@ -148,7 +167,7 @@ def _blank_notes(blank: Bools, columns: Sequence[Column]) -> list[str]:
     if not len(rows):
         return notes
     names = [column.name + ("" if column.had_blanks else " (never blank in training)") for column in columns]
-    packed = np.packbits(blank[rows], axis=1)
+    packed = np.ascontiguousarray(np.packbits(blank[rows], axis=1))
     sentences: dict[bytes, str] = {}
     for row, pattern in zip(rows.tolist(), packed.view(f"V{packed.shape[1]}").ravel().tolist(), strict=True):
         if pattern not in sentences:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sequela.core.archive import stored
-from sequela.core.arrays import Floats
+from sequela.core.arrays import Floats, Ints
 from sequela.data.columns import Column
 from sequela.data.encoding import encode
 from sequela.data.reading import Table, read_cells
@@ -84,19 +84,28 @@ class Model:
         """The one path by which the command, Python and the calculator all predict."""
         encoded = encode(table, self.columns)
         results = {}
-        for outcome in self.outcomes:
-            found = outcome.results(self._coded_for(outcome, table, encoded.x), explain)
-            results[outcome.name] = {key: np.where(encoded.refused, np.nan, v) for key, v in found.items()}
+        for outcome, places in zip(self.outcomes, self._places, strict=True):
+            coded = encode(table, outcome.columns).by_column if places is None else encoded.by_column[places]
+            found = outcome.results(coded.T, explain)
+            values = np.where(encoded.refused, np.nan, list(found.values()))
+            results[outcome.name] = dict(zip(found, values, strict=True))
         name = self.study.get("id")
         ids = {name: table.text(name)} if name and table.find(name) else {}
         return Predictions(ids, results, encoded.notes, encoded.problems)
 
-    def _coded_for(self, outcome: OutcomeModel, table: Table, x: Floats) -> Floats:
-        """Outcomes known for different patients may have pooled different levels."""
+    @cached_property
+    def _places(self) -> list[Ints | slice | None]:
+        """Where each outcome's columns lie among all; None if it pooled other levels than another outcome."""
         position = {(column.name, column.levels): j for j, column in enumerate(self.columns)}
-        if any((column.name, column.levels) not in position for column in outcome.columns):
-            return encode(table, outcome.columns).x
-        return x.take(np.array([position[c.name, c.levels] for c in outcome.columns], dtype=np.int64), axis=1)
+        found = [[position.get((c.name, c.levels)) for c in outcome.columns] for outcome in self.outcomes]
+        return [
+            None
+            if None in one
+            else slice(None)
+            if one == list(position.values())
+            else np.array(one, np.int64)
+            for one in found
+        ]
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
         from sequela.model.file import save

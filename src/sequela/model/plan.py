@@ -18,11 +18,8 @@ from sequela.core.arrays import Floats
 from sequela.model.forms.form import Chain, Form, Join, Member, WeightedSum, in_blocks, same
 from sequela.model.forms.linear import Linear
 from sequela.model.forms.sieve import Sieve, suits_a_sieve
-from sequela.model.forms.sparse import SparseLinear
+from sequela.model.forms.sparse import quickest_steps
 from sequela.model.forms.trees import Trees
-
-# With this many outputs, and more than half of its coefficients in use, a matrix product is the faster.
-MANY_OUTPUTS = 16
 
 
 class _Step(NamedTuple):
@@ -35,6 +32,9 @@ class Plan:
     """Making one takes about as long as the form needs for a few hundred rows."""
 
     def __init__(self, form: Form) -> None:
+        # Once it has freed so large an array, glibc keeps a block's memory for the next block. Asking the
+        # system for it again each time would take a quarter of a prediction's time.
+        np.empty(1 << 21)
         self._steps: list[_Step] = []
         self._taken: dict[tuple[type, int], list[tuple[Any, int]]] = defaultdict(list)
         self._sieved: dict[int, list[Trees]] = defaultdict(list)
@@ -47,7 +47,7 @@ class Plan:
         ]
 
     def __call__(self, x: Floats) -> Floats:
-        """As `Form.predict`."""
+        """As `Form.predict`, for `x` in any memory order."""
         return in_blocks(self._run, x)
 
     def _run(self, x: Floats) -> Floats:
@@ -79,9 +79,9 @@ class Plan:
                 return self._add(itemgetter(len(self._sieved[sieve]) - 1), sieve)
         order = np.asfortranarray if form.keeps_order else np.ascontiguousarray
         source = self._once(order, source, partial(self._add, order, source))
-        return self._add(
-            SparseLinear.of(form) if isinstance(form, Linear) and not _is_dense(form) else form, source
-        )
+        for step in quickest_steps(form) if isinstance(form, Linear) else [form]:
+            source = self._add(step, source)
+        return source
 
     def _once(self, what: Any, source: int, place: Callable[[], int]) -> int:
         taken = self._taken[type(what), source]
@@ -105,8 +105,3 @@ def plan_of(form: Form) -> Plan:
         # A plan that referred to the form itself would keep it alive.
         _PLANS[form] = Plan(copy.copy(form))
     return _PLANS[form]
-
-
-def _is_dense(linear: Linear) -> bool:
-    coefficients = linear.coefficients
-    return coefficients.shape[1] >= MANY_OUTPUTS and 2 * np.count_nonzero(coefficients) > coefficients.size

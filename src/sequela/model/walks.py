@@ -15,10 +15,13 @@ from sequela.core.compiled import bare_kernel
 from sequela.model.forms.basis import Clip, Fill, Scale, Terms
 from sequela.model.forms.bins import Binned
 from sequela.model.forms.columns import Relabel, Widen
-from sequela.model.forms.form import Chain, Form, Join, Member, Select, WeightedSum
+from sequela.model.forms.form import Chain, Form, Join, Member, Select, WeightedSum, chain
 from sequela.model.forms.linear import Linear
 from sequela.model.forms.trees import Records, Trees, goes_right
 from sequela.model.mixtures import differs, predict_mixtures
+from sequela.model.plan import Plan
+
+MOST_CELLS = 1 << 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,30 +48,47 @@ class Walks:
 
     def follow(self, form: Form) -> Floats:
         """What `predict(form)` gives."""
-        return _spelt_out(self._through(form))
+        state = self._through(form)
+        return state.predict(Chain(())) if isinstance(state, Walks) else state
 
     def _through(self, form: Form) -> "Walks | Floats":
-        """Walks again, for as long as each value comes from one original column."""
+        """Walks again, if each output comes from one original column."""
+        steps, walks = chain(form).steps, self
+        for k, step in enumerate(steps):
+            state = walks._step(step)
+            if state is None:
+                return walks.predict(Plan(Chain(steps[k:])))
+            if not isinstance(state, Walks):
+                return Chain(steps[k + 1 :]).predict(state)
+            walks = state
+        return walks
+
+    def _step(self, form: Form) -> "Walks | Floats | None":
+        """None if there is no short cut."""
         match form:
             case Member():
                 return self._through(form.form)
-            case Chain():
-                state: Walks | Floats = self
-                for step in form.steps:
-                    state = state._through(step) if isinstance(state, Walks) else step.predict(state)
-                return state
-            case Join() | WeightedSum():
-                parts = [self._through(part) for part in form.parts]
-                walks = [part for part in parts if isinstance(part, Walks)]
-                if isinstance(form, Join) and len(walks) == len(parts):
-                    ends = np.concatenate([part.ends for part in walks], axis=2)
-                    return Walks(ends, np.concatenate([part.owners for part in walks]), self.turns)
-                return form.combine(*map(_spelt_out, parts))
+            case WeightedSum():
+                return form.combine(*map(self.follow, form.parts))
+            case Join():
+                return self._joined([self._through(part) for part in form.parts])
             case Trees():
                 return self._through_trees(form)
         if (owners := _sole_owners(form, self.owners)) is not None:
             return replace(self, ends=np.stack([form.predict(end) for end in self.ends]), owners=owners)
-        return self._through_linear(form) if isinstance(form, Linear) else self.predict(form)
+        if isinstance(form, Linear) and self.turns.size * len(form.intercepts) <= MOST_CELLS:
+            return self._through_linear(form)
+        return None
+
+    def _joined(self, parts: list["Walks | Floats"]) -> "Walks | Floats | None":
+        walks = [part for part in parts if isinstance(part, Walks)]
+        predictions = [part for part in parts if not isinstance(part, Walks)]
+        if not walks:
+            return np.concatenate(predictions, axis=1)
+        if predictions:
+            return None
+        ends = np.concatenate([part.ends for part in walks], axis=2)
+        return Walks(ends, np.concatenate([part.owners for part in walks]), self.turns)
 
     def _through_linear(self, form: Linear) -> Floats:
         changes = self._no_changes(len(form.intercepts))
@@ -89,10 +109,6 @@ class Walks:
 
     def _no_changes(self, outputs: int) -> Floats:
         return np.zeros((len(self.turns), self.turns.shape[1] + 1, outputs))
-
-
-def _spelt_out(state: Walks | Floats) -> Floats:
-    return state.predict(Chain(())) if isinstance(state, Walks) else state
 
 
 def _summed(changes: Floats) -> Floats:

@@ -54,7 +54,7 @@ class Bins:
         require(self.columns.ndim == 1 and within(self.columns, 0, inputs), "the binned columns")
         require(self.columns.shape == self.codes.shape == self.cut_counts.shape, "the binned columns")
         require(within(self.codes, 0, MOST_BINS) and within(self.cut_counts, 0, MOST_BINS - 1), "the bins")
-        require(self.cuts.shape == (self.cut_counts.sum(),), "the cuts")
+        require(self.cuts.shape == (self.cut_counts.sum(),) and not np.isnan(self.cuts).any(), "the cuts")
 
 
 def union_of_bins(parts: Sequence[Bins], wanted: Sequence[Ints]) -> tuple[Bins, list[NDArray[np.uint32]]]:

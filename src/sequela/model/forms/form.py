@@ -12,8 +12,9 @@ from sequela.core.archive import stored
 from sequela.core.arrays import Floats, Ints
 from sequela.core.errors import DamagedError
 
-# Forms pass whole blocks to each other, so a block should stay in the processor's cache.
-BLOCK_ROWS, BLOCK_CELLS, FEWEST_BLOCK_ROWS = 2048, 1 << 18, 32
+# Forms pass whole blocks to each other, so a block should stay in the processor's cache. With a power
+# of two for its rows, all its columns would compete for the same places there.
+BLOCK_ROWS, BLOCK_CELLS, FEWEST_BLOCK_ROWS = 2016, 1 << 18, 32
 
 
 class Form(ABC):

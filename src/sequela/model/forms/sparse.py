@@ -1,22 +1,24 @@
-"""A linear form that skips its zero coefficients, of which splines and chosen directions have many."""
+"""Linear forms in fewer operations: splines have many zero coefficients, and random directions only signs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from sequela.core.arrays import Floats, Ints
-from sequela.core.compiled import vector_kernel
+from sequela.core.compiled import bare_kernel
+from sequela.model.forms.lanes import FLOATS, load, repeated, store
 from sequela.model.forms.linear import Linear
 
-# An output is read and written once for this many of its terms.
-TERMS_AT_ONCE = 4
-ROWS_AT_ONCE = 512
+# With this many outputs, and more than half of its coefficients in use, a matrix product is the faster.
+MANY_OUTPUTS = 16
+SIGNS_IN_A_GROUP = 4
 
 
 @dataclass(frozen=True, eq=False)
 class SparseLinear:
-    """Output k has the terms in rows starts[k]:starts[k + 1], the last of which is filled up with zeros."""
+    """Output k has the terms starts[k]:starts[k + 1]. Every row's are added in that order."""
 
     starts: Ints
     columns: Ints
@@ -25,40 +27,55 @@ class SparseLinear:
 
     @classmethod
     def of(cls, linear: Linear) -> Self:
-        outputs, inputs = np.nonzero(linear.coefficients.T)
-        counts = np.bincount(outputs, minlength=len(linear.intercepts))
-        groups = -(-counts // TERMS_AT_ONCE)
-        starts, ends = np.concatenate([[0], np.cumsum(groups)]), np.cumsum(counts)
-        places = np.arange(len(inputs)) + (TERMS_AT_ONCE * starts[:-1] - ends + counts)[outputs]
-        # A filler reads one of its output's own columns, so that no other column's value can leak in as NaN.
-        columns = inputs[(ends - 1).repeat(TERMS_AT_ONCE * groups)].reshape(-1, TERMS_AT_ONCE)
-        coefficients = np.zeros(columns.shape)
-        columns.flat[places], coefficients.flat[places] = inputs, linear.coefficients[inputs, outputs]
-        return cls(starts, columns, coefficients, linear.intercepts)
+        outputs, columns = np.nonzero(linear.coefficients.T)
+        starts = np.searchsorted(outputs, np.arange(len(linear.intercepts) + 1))
+        return cls(starts, columns.copy(), linear.coefficients[columns, outputs], linear.intercepts)
 
     def __call__(self, x: Floats) -> Floats:
-        """From and to arrays in Fortran order."""
+        """It answers in Fortran order, and is fastest when given that order."""
+        rows = len(x)
+        if rows < FLOATS:
+            x, few = np.zeros((FLOATS, x.shape[1]), order="F"), x
+            x[:rows] = few
         out = np.empty((len(self.intercepts), len(x)))
-        _add_terms(x.T, self.starts, self.columns, self.coefficients, self.intercepts, out)
-        return out.T
+        _add_terms(
+            np.ascontiguousarray(x.T), self.starts, self.columns, self.coefficients, self.intercepts, out
+        )
+        return out.T[:rows]
 
 
-@vector_kernel
+def quickest_steps(linear: Linear) -> list[Callable[[Floats], Floats]]:
+    """Steps that together do what the form does."""
+    coefficients = linear.coefficients
+    if coefficients.shape[1] < MANY_OUTPUTS or 2 * np.count_nonzero(coefficients) <= coefficients.size:
+        return [SparseLinear.of(linear)]
+    if np.array_equal(coefficients, np.sign(coefficients)):
+        return list(map(SparseLinear.of, _by_groups_of_signs(linear)))
+    return [linear]
+
+
+def _by_groups_of_signs(linear: Linear) -> tuple[Linear, Linear]:
+    """Four inputs have only eight signed sums, and their negatives. Each is made once for all outputs."""
+    inputs, outputs = linear.coefficients.shape
+    group, place = np.divmod(np.arange(inputs), SIGNS_IN_A_GROUP)
+    leading = np.where(linear.coefficients[place == 0] < 0, -1.0, 1.0)
+    signs = linear.coefficients * leading[group]
+    keys = np.add.reduceat((signs + 1) * 3.0 ** place[:, None], np.flatnonzero(place == 0))
+    keys += 3**SIGNS_IN_A_GROUP * np.arange(len(keys))[:, None]
+    distinct, which = np.unique(keys, return_inverse=True)
+    sums, chosen = np.zeros((inputs, len(distinct))), np.zeros((len(distinct), outputs))
+    sums[np.arange(inputs)[:, None], which[group]], chosen[which, np.arange(outputs)] = signs, leading
+    return Linear(sums, np.zeros(len(distinct))), Linear(chosen, linear.intercepts)
+
+
+@bare_kernel
 def _add_terms(
     x: Floats, starts: Ints, columns: Ints, coefficients: Floats, intercepts: Floats, out: Floats
 ) -> None:
-    for first in range(0, x.shape[1], ROWS_AT_ONCE):
-        rows = range(np.uint64(first), np.uint64(min(first + ROWS_AT_ONCE, x.shape[1])))
+    for start in range(0, x.shape[1], FLOATS):
+        first = min(start, x.shape[1] - FLOATS)
         for k in range(len(out)):
-            intercept = intercepts[k]
-            if starts[k] == starts[k + 1]:
-                for row in rows:
-                    out[k, row] = intercept
-            for group in range(starts[k], starts[k + 1]):
-                a, b, c, d = columns[group, 0], columns[group, 1], columns[group, 2], columns[group, 3]
-                p, q = coefficients[group, 0], coefficients[group, 1]
-                r, s = coefficients[group, 2], coefficients[group, 3]
-                is_first = group == starts[k]
-                for row in rows:
-                    before = intercept if is_first else out[k, row]
-                    out[k, row] = before + p * x[a, row] + q * x[b, row] + r * x[c, row] + s * x[d, row]
+            total = repeated(intercepts[k])
+            for term in range(np.uint64(starts[k]), np.uint64(starts[k + 1])):
+                total = total + repeated(coefficients[term]) * load(x, columns[term], first)
+            store(out, k, first, total)
