@@ -12,6 +12,8 @@ from sequela.data.columns import Column
 from sequela.data.outcomes import Binary
 from sequela.data.ranking import auc
 from sequela.data.sample import Sample
+from sequela.fitting.branching.rows import code_rows
+from sequela.fitting.branching.table import new_table, tabulate
 from sequela.fitting.c50 import C50
 from sequela.fitting.cart import CART
 from sequela.fitting.lmt import LMT
@@ -187,3 +189,29 @@ def test_printouts_name_columns_levels_and_cuts():
     )
     assert "|  site = nose (40 rows): risk 0.012" in printed(C50(), c50())
     assert " × [site = nose]" in "".join(printed(LMT(), {"iterations": 10}))
+
+
+def test_equal_weights_that_round_badly_leave_the_size_limits_exact():
+    sample = binary_sample(400)
+    expected = risks(CART(), sample, {"cp": 0.0})
+    for weight in (0.03, 0.07, 0.1, 1 / 400):
+        assert_allclose(risks(CART(), weighted(sample, np.full(400, weight)), {"cp": 0.0}), expected)
+
+
+@pytest.mark.parametrize("size", [1, 30, 1000, 6000])
+def test_a_table_has_the_class_weights_of_each_value_in_a_node(size):
+    rng = np.random.default_rng(0)
+    x = np.column_stack([rng.normal(size=6000), rng.integers(9, size=6000), rng.normal(size=6000).round(3)])
+    x[rng.random(x.shape) < 0.1] = np.nan
+    rows = code_rows(Sample.of(x, Binary.of(rng.random(6000) < 0.4, rng.random(6000))))
+    table = new_table(rows)
+    for _ in range(2):  # Nothing of one node may be left for the next.
+        members = rng.permutation(6000)[:size].astype(np.uint32)
+        tabulate(rows, members, np.ones(size), rows.y, rows.mass, table)
+    for j, cells in enumerate(x.T):
+        known = members[~np.isnan(cells[members])]
+        values, which = np.unique(cells[known], return_inverse=True)
+        expected = np.bincount(2 * which + rows.y[known], rows.mass[known], 2 * len(values))
+        span = slice(*table.starts[j : j + 2])
+        assert_array_equal(table.values[span], values)
+        assert_allclose(table.cells[span].ravel(), expected)

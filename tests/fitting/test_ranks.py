@@ -2,7 +2,7 @@ import numpy as np
 
 from sequela.data.outcomes import Score
 from sequela.data.sample import Sample
-from sequela.fitting.ranks import rank_columns
+from sequela.fitting.branching.ranks import rank_columns
 
 
 def test_ranks_are_those_of_sorting_each_column():

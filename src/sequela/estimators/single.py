@@ -12,6 +12,7 @@ from sequela.core.errors import InputError
 from sequela.data.outcomes import Binary
 from sequela.data.sample import Sample
 from sequela.estimators.table import YesOrNo
+from sequela.fitting.copies import merge_copies
 from sequela.stacking.importance import filter_importance
 
 # Kernels size their arrays by these and check no bounds.
@@ -53,7 +54,7 @@ class SingleClassifier(YesOrNo):
         if sample_weight is not None:
             sample = _weighted(sample, sample_weight)
         if self._depends_on_row_order:
-            sample = _distinct_rows(sample)
+            sample = merge_copies(sample)  # So no inner split parts them, either.
         options = {
             field.name: given.pop(field.name)
             for field in dataclasses.fields(self._learner)
@@ -94,12 +95,3 @@ def _weighted(sample: Sample, sample_weight: Any) -> Sample:
     if (weights == weights.round()).all():
         return sample.counted(weights.astype(np.int64))
     return dataclasses.replace(sample, outcome=Binary.of(sample.y, weights)).take(np.flatnonzero(weights))
-
-
-def _distinct_rows(sample: Sample) -> Sample:
-    """Copies become a count, in an order set by the values alone, so that no inner split parts them."""
-    table = np.column_stack([sample.x, sample.y, sample.weights])
-    keys = table.view(f"V{table.itemsize * table.shape[1]}").ravel()
-    _, first, which = np.unique(keys, return_index=True, return_inverse=True)
-    distinct = dataclasses.replace(sample.take(first), groups=np.arange(len(first)))
-    return distinct.counted(np.bincount(which, sample.counts).astype(np.int64))

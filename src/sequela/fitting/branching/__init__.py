@@ -1,1 +1,1 @@
-"""What CART, C5.0 and logistic model trees share: exact cuts, nodes that hold rows, and cutting back."""
+"""What the trees that try every cut share: tables of values, nodes that hold rows, and cutting back."""

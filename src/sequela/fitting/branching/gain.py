@@ -7,7 +7,8 @@ import numpy as np
 from sequela.core.arrays import Floats, Ints
 from sequela.core.compiled import bare_kernel, inlined
 from sequela.fitting.branching.nodes import Nodes, add_question, route_span
-from sequela.fitting.branching.rows import Rows, Table, cell_span
+from sequela.fitting.branching.rows import Rows
+from sequela.fitting.branching.table import Table, cell_span
 
 SLACK = 1e-6
 ROOT_OF_HALF_BITS = int(np.sqrt(0.5).view(np.int64))

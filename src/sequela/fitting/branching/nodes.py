@@ -1,6 +1,7 @@
 """A tree while it grows: its nodes, their questions, and the rows that each node holds."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -246,6 +247,11 @@ def finish(nodes: Nodes) -> tuple[DecisionTree, Ints]:
         nodes.sizes[order],
     )
     return tree, order
+
+
+def with_risks(tree: DecisionTree) -> DecisionTree:
+    """From the classes' weights in each node to its share of events."""
+    return replace(tree, values=tree.values[:, 1:] / tree.values.sum(axis=1, keepdims=True))
 
 
 @bare_kernel

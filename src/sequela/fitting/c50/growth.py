@@ -26,7 +26,8 @@ from sequela.fitting.branching.nodes import (
     split,
     weight_of,
 )  # fmt: skip
-from sequela.fitting.branching.rows import Rows, Table, cell_span, tabulate
+from sequela.fitting.branching.rows import Rows
+from sequela.fitting.branching.table import Table, cell_span, tabulate
 from sequela.fitting.c50.levels import Grouping, group_levels
 from sequela.model.forms.decision_tree import SPREAD
 

@@ -8,7 +8,7 @@ import numpy as np
 from sequela.core.arrays import Floats
 from sequela.data.columns import Column
 from sequela.data.sample import Sample
-from sequela.fitting.branching.rows import code_rows, weighted_rows
+from sequela.fitting.branching.rows import code_rows
 from sequela.fitting.c50.boosting import Voter, boost
 from sequela.fitting.c50.explaining import columns_consulted, voter_text
 from sequela.fitting.c50.growth import Criterion
@@ -17,6 +17,7 @@ from sequela.fitting.c50.pruning import new_pessimism
 from sequela.fitting.c50.trees import Grower
 from sequela.fitting.c50.winnowing import winnow
 from sequela.fitting.learner import Fitted, Learner, Search, Setting
+from sequela.fitting.weighed import weighed_rows
 from sequela.model.forms.form import Form
 from sequela.model.forms.votes import Committee, RuleSet, SmoothedTree, share_of_confidence
 
@@ -51,7 +52,7 @@ class C50(Learner):
         return setting["rules"]
 
     def fit(self, sample: Sample, setting: Setting, seed: int) -> Fitted:
-        sample = weighted_rows(sample)
+        sample = weighed_rows(sample)
         rows, grower = code_rows(sample), self._grower(sample)
         if setting["winnow"]:
             grower = grower.changed(allowed=winnow(sample, rows, grower))
@@ -66,7 +67,7 @@ class C50(Learner):
         return Fitted(_form(voters), 100 * (rows.counts @ looked_at) / rows.counts.sum())
 
     def search(self, sample: Sample, settings: list[Setting], new_x: Floats, seed: int) -> Search:
-        committees = self._committees(weighted_rows(sample), settings)
+        committees = self._committees(weighed_rows(sample), settings)
         cast = {voter: voter.ballots(new_x) for voter in {v for voters in committees for v in voters}}
 
         def predict(voters: list[Voter]) -> Floats:

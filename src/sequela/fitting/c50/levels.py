@@ -7,7 +7,7 @@ import numpy as np
 from sequela.core.arrays import Floats, Ints
 from sequela.core.compiled import bare_kernel, inlined
 from sequela.fitting.branching.gain import SLACK, entropy, xlogx
-from sequela.fitting.branching.rows import order_by_event_rate
+from sequela.fitting.branching.table import order_by_event_rate
 
 NO, YES, ENTROPY, SPREAD, JOINT_ENTROPY = range(5)
 

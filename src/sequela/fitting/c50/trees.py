@@ -7,7 +7,8 @@ import numpy as np
 
 from sequela.core.arrays import Ints
 from sequela.fitting.branching.nodes import Nodes, fill_root, finish, plant, with_room
-from sequela.fitting.branching.rows import Rows, new_table
+from sequela.fitting.branching.rows import Rows
+from sequela.fitting.branching.table import new_table
 from sequela.fitting.c50.growth import Criterion, Growth, grow
 from sequela.fitting.c50.levels import Grouping
 from sequela.fitting.c50.pruning import Pessimism, new_pruning, prune_until_regrowth

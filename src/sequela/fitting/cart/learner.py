@@ -1,20 +1,23 @@
 """CART as a learner: one tree is grown, and each value of `cp` prunes it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from sequela.core.arrays import Floats, Ints
 from sequela.data.columns import Column
 from sequela.data.sample import Sample
-from sequela.fitting.branching.nodes import Nodes, finish, plant, with_room
+from sequela.fitting.branching.binary import new_tables
+from sequela.fitting.branching.nodes import Nodes, finish, plant, with_risks, with_room
 from sequela.fitting.branching.pruning import prune
-from sequela.fitting.branching.rows import code_rows, new_table, weighted_rows
+from sequela.fitting.branching.rows import code_rows
 from sequela.fitting.cart.complexity import complexities
 from sequela.fitting.cart.growth import COMPETITORS, Limits, Workspace, add_all_surrogates, grow
+from sequela.fitting.cart.surrogates import new_mimicry
 from sequela.fitting.learner import Fitted, Learner, Search, Setting
 from sequela.fitting.printout import tree_text
+from sequela.fitting.weighed import weighed_rows
 from sequela.model.forms.decision_tree import DecisionTree
 from sequela.model.forms.form import Form
 
@@ -29,9 +32,8 @@ class _Grown:
     def pruned(self, cp: float, columns: int) -> Fitted:
         splits = complexities(self.tree, cp) > 0
         tree, _ = prune(self.tree, splits)
-        risks = tree.values[:, 1:] / tree.values.sum(axis=1, keepdims=True)
         importance = np.bincount(self.credited[splits].ravel(), self.credits[splits].ravel(), columns)
-        return Fitted(replace(tree, values=risks), importance.astype(float))
+        return Fitted(with_risks(tree), importance.astype(float))
 
 
 @dataclass(frozen=True)
@@ -67,25 +69,18 @@ class CART(Learner):
         return tree_text(form, columns)
 
     def _grow(self, sample: Sample, cp: float) -> _Grown:
-        sample = weighted_rows(sample)
-        rows = code_rows(sample)
-        size, columns = sample.x.shape
-        has_weights = bool(np.ptp(sample.weights))
-        root_errors = rows.class_weights().min()
-        options = map(int, (self.min_split, self.min_bucket, self.max_depth, self.max_surrogates))
-        limits = Limits._make((*options, float(cp * root_errors)))
+        rows = code_rows(weighed_rows(sample))
+        size, columns = rows.x.shape
+        price = float(cp * rows.class_weights().min())
+        limits = Limits(int(self.min_split), int(self.min_bucket), int(self.max_depth), price)
 
         def grown(nodes: Nodes) -> _Grown:
-            table, credit_shape = new_table(rows), (len(nodes.sizes), 1 + COMPETITORS)
+            credit_shape = len(nodes.sizes), 1 + COMPETITORS
             work = Workspace(
-                weighed=table,
-                counted=new_table(rows) if has_weights else table,
-                has_weights=has_weights,
-                order=np.empty(sample.codes.max(initial=0), dtype=np.int64),
+                tables=new_tables(rows),
+                mimicry=new_mimicry(rows, int(self.max_surrogates)),
                 scores=np.empty(columns),
                 cuts=np.zeros(columns, dtype=np.int64),
-                sides=np.empty(size, dtype=np.uint8),
-                placed_shares=np.empty(size),
                 depths=np.empty_like(nodes.branches),
                 credits=np.empty(credit_shape),
                 credited=np.empty(credit_shape, dtype=np.int64),
@@ -94,7 +89,7 @@ class CART(Learner):
             grow(rows, nodes, limits, work)
             tree, order = finish(nodes)
             nodes.branches[order[complexities(tree, cp) == 0]] = 0
-            add_all_surrogates(rows, nodes, limits, work)
+            add_all_surrogates(rows, nodes, work)
             tree, order = finish(nodes)
             return _Grown(tree, work.credited[order], work.credits[order])
 

@@ -1,14 +1,12 @@
 """Permutation tests of one column against a yes/no outcome, by their χ² limits.
 
-Each test takes a node's rows, leaves out the blanks, and gives the log of its p-value, because the p-value
-itself underflows at registry sizes. It gives NaN where the column or the outcome does not vary.
+Each test takes the cells of a column in which both classes and two values occur: each value's weight of
+controls and of cases. It gives the log of the p-value, which itself underflows at registry sizes.
 """
 
 import math
 
-import numpy as np
-
-from sequela.core.arrays import Floats, Ints, Ints32
+from sequela.core.arrays import Floats
 from sequela.core.compiled import bare_kernel
 
 
@@ -31,58 +29,26 @@ def log_chi_square_tail(statistic: float, degrees: int) -> float:
 
 
 @bare_kernel
-def trend_test(x: Floats, rows: Ints, cases: Floats, controls: Floats) -> float:
+def trend_test(cells: Floats, values: Floats, controls: float, cases: float) -> float:
     """(W − 1) × r² on one degree of freedom."""
-    origin = np.nan  # Measured from one of its own values, a constant column has exactly no spread.
-    all_cases = all_controls = total = in_cases = squares = 0.0
-    for signed_row in rows:
-        row = np.uint64(signed_row)
-        if np.isnan(x[row]):
-            continue
-        if np.isnan(origin):
-            origin = x[row]
-        value, mass = x[row] - origin, cases[row] + controls[row]
-        all_cases += cases[row]
-        all_controls += controls[row]
+    origin = values[len(values) // 2]  # Or the spread of a date would be lost in rounding.
+    weight, total, in_cases, squares = controls + cases, 0.0, 0.0, 0.0
+    for k in range(len(cells)):
+        value, mass = values[k] - origin, cells[k, 0] + cells[k, 1]
         total += mass * value
-        in_cases += cases[row] * value
+        in_cases += cells[k, 1] * value
         squares += mass * value * value
-    weight = all_cases + all_controls
-    spreads = (squares - total * total / weight) * all_cases * all_controls / weight
+    spreads = (squares - total * total / weight) * cases * controls / weight
     if not spreads > 0:
-        return np.nan
-    return log_chi_square_tail((weight - 1) * (in_cases - total * all_cases / weight) ** 2 / spreads, 1)
-
-
-ROWS, CASES, CONTROLS = range(3)
+        return math.nan
+    return log_chi_square_tail((weight - 1) * (in_cases - total * cases / weight) ** 2 / spreads, 1)
 
 
 @bare_kernel
-def tabulate(ranks: Ints32, rows: Ints, counts: Ints, cases: Floats, controls: Floats, table: Floats) -> None:
-    """Fill the table, which has a line for each rank or code, with ROWS, CASES and CONTROLS."""
-    for rank in range(len(table)):
-        table[rank, ROWS] = table[rank, CASES] = table[rank, CONTROLS] = 0
-    for signed_row in rows:
-        row = np.uint64(signed_row)
-        if ranks[row] >= 0:
-            line = np.uint64(ranks[row])
-            table[line, ROWS] += counts[row]
-            table[line, CASES] += cases[row]
-            table[line, CONTROLS] += controls[row]
-
-
-@bare_kernel
-def table_test(table: Floats) -> float:
+def table_test(cells: Floats, controls: float, cases: float) -> float:
     """(W − 1) / W times Pearson's χ², on one degree of freedom less than the levels present."""
-    cases = controls = 0.0
-    for level in range(len(table)):
-        cases, controls = cases + table[level, CASES], controls + table[level, CONTROLS]
-    weight, between, present = cases + controls, 0.0, 0
-    for level in range(len(table)):
-        mass = table[level, CASES] + table[level, CONTROLS]
-        if mass > 0:
-            between += (table[level, CASES] - mass * cases / weight) ** 2 / mass
-            present += 1
-    if present < 2 or not cases * controls > 0:
-        return np.nan
-    return log_chi_square_tail((weight - 1) * between * weight / (cases * controls), present - 1)
+    weight, between = controls + cases, 0.0
+    for k in range(len(cells)):
+        mass = cells[k, 0] + cells[k, 1]
+        between += (cells[k, 1] - mass * cases / weight) ** 2 / mass
+    return log_chi_square_tail((weight - 1) * between * weight / (cases * controls), len(cells) - 1)

@@ -9,11 +9,12 @@ import numpy as np
 from sequela.core.arrays import Floats
 from sequela.data.columns import Column
 from sequela.data.sample import Sample
-from sequela.fitting.ctree.growing import Limits, Nodes, grow
+from sequela.fitting.branching.pruning import prune
+from sequela.fitting.ctree.growth import Limits, grow_tree
 from sequela.fitting.learner import Fitted, Learner, Search, Setting
 from sequela.fitting.printout import tree_text
 from sequela.fitting.weighed import weighed_rows
-from sequela.model.forms.decision_tree import DecisionTree, binary_tree
+from sequela.model.forms.decision_tree import DecisionTree
 from sequela.model.forms.form import Form
 
 
@@ -39,36 +40,29 @@ class CTree(Learner):
         return [{"mincriterion": round(rng.random(), 4)} for _ in range(count)]
 
     def fit(self, sample: Sample, setting: Setting, seed: int) -> Fitted:
-        bar = _log_criterion(setting)
-        return Fitted(_tree(self._grow(sample, bar), sample, bar))
+        return Fitted(self._grow(sample, _log_criterion(setting))[0])
 
     def search(self, sample: Sample, settings: list[Setting], new_x: Floats, seed: int) -> Search:
         """One tree, grown for the least criterion, is cut back for each of the others."""
         bars = np.array([_log_criterion(setting) for setting in settings])
-        nodes = self._grow(sample, bars.min())
-        risks = np.repeat(nodes.risks[:, None], len(bars), axis=1)
-        for node in np.flatnonzero(nodes.left >= 0):
-            children = risks[nodes.left[node] : nodes.left[node] + 2]
-            np.copyto(children, risks[node], where=nodes.log_criteria[node] <= bars)
-        predictions = replace(_tree(nodes, sample, bars.min()), values=risks).predict(new_x)
-        return Search(predictions.T[:, :, None].copy(), lambda k: _tree(nodes, sample, bars[k]))
+        tree, log_criteria = self._grow(sample, bars.min())
+        splits = (tree.branches > 0)[:, None] & (log_criteria[:, None] > bars)
+        risks = tree.values.repeat(len(bars), axis=1)
+        for node in np.flatnonzero(tree.branches):
+            first = tree.child_starts[node]
+            np.copyto(risks[first : first + 2], risks[node], where=~splits[node])
+        predictions = replace(tree, values=risks).predict(new_x)
+        return Search(predictions.T[:, :, None].copy(), lambda k: prune(tree, splits[:, k])[0])
 
     def describe(self, form: Form, columns: Sequence[Column]) -> str:
         assert isinstance(form, DecisionTree)
         return tree_text(form, columns)
 
-    def _grow(self, sample: Sample, bar: float) -> Nodes:
+    def _grow(self, sample: Sample, bar: float) -> tuple[DecisionTree, Floats]:
         depth = len(sample) if self.max_depth is None else self.max_depth
         limits = Limits(float(bar), self.min_split, max(1, self.min_bucket), float(self.min_share), depth)
-        return grow(weighed_rows(sample), limits)
+        return grow_tree(weighed_rows(sample), limits)
 
 
 def _log_criterion(setting: Setting) -> float:
     return math.log(setting["mincriterion"]) if setting["mincriterion"] > 0 else -math.inf
-
-
-def _tree(nodes: Nodes, sample: Sample, bar: float) -> DecisionTree:
-    left = np.where(nodes.log_criteria > bar, nodes.left, -1)
-    codes = {node: sample.codes[nodes.columns[node]] for node in np.flatnonzero(left >= 0).tolist()}
-    sides = {node: nodes.sides[node, :count].astype(np.int64) for node, count in codes.items() if count}
-    return binary_tree(left, left + 1, nodes.columns, nodes.cuts, sides, nodes.risks, nodes.sizes)

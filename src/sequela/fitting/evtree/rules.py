@@ -66,9 +66,8 @@ def index_rules(sample: Sample) -> RuleBook:
     cells_in_all = int(sample.counts.sum()) * max(1, len(sample.columns))
     most_cuts = min(MOST_CUTS, max(FEWEST_CUTS, CUT_BITS // cells_in_all))
     tables = [_sets_of(np.zeros(len(sample), np.int64), 1, places, words)]
-    columns, sources, meanings = [], [], []
+    columns, sources, meanings, first_set = [], [], [], 1
     for column, cells in enumerate(sample.x.T):
-        first_set = sum(map(len, tables))
         meaning: np.ndarray
         if sample.codes[column]:
             meaning = _levels(level_counts(sample, column))
@@ -83,6 +82,7 @@ def index_rules(sample: Sample) -> RuleBook:
             columns.append((first_set, cuts, levels, 0))
             sources.append(column)
             meanings.append(meaning)
+            first_set += len(table)
     described = np.array(columns, dtype=np.int64).reshape(-1, 4)
     described[:, SALT] = np.random.default_rng(0).integers(2**62, size=len(columns))
     totals = int(sample.counts.sum()), int(masses[sample.y == 1].sum()), int(masses[sample.y == 0].sum())

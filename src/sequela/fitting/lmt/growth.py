@@ -26,7 +26,8 @@ from sequela.fitting.branching.nodes import (
     weight_of,
     with_room,
 )  # fmt: skip
-from sequela.fitting.branching.rows import Rows, Table, cell_span, new_table, tabulate
+from sequela.fitting.branching.rows import Rows
+from sequela.fitting.branching.table import Table, cell_span, new_table, tabulate
 from sequela.model.forms.decision_tree import STAY, DecisionTree
 
 LEAST_BRANCH = 2.0

@@ -10,13 +10,14 @@ from sequela.data.columns import Column
 from sequela.data.folds import Fold, stratified_folds
 from sequela.data.sample import Sample
 from sequela.fitting.branching.pruning import fuse_leaves, prune
-from sequela.fitting.branching.rows import code_rows, weighted_rows
+from sequela.fitting.branching.rows import code_rows
 from sequela.fitting.learner import Fitted, Learner, Search, Setting
 from sequela.fitting.lmt.growth import grow_tree
 from sequela.fitting.lmt.logitboost import Arranged, arrange, fit_models, held_out_errors
 from sequela.fitting.lmt.pruning import Trial, best_alpha, critical_alphas, errors_saved
 from sequela.fitting.preparation import fill, one_hot, standardise
 from sequela.fitting.printout import tree_text
+from sequela.fitting.weighed import weighed_rows
 from sequela.model.forms.basis import EQUALS, Scale, Terms
 from sequela.model.forms.decision_tree import DecisionTree
 from sequela.model.forms.form import Form, chain
@@ -72,7 +73,7 @@ class LMT(Learner):
         return tree_text(models.tree, columns, equation)
 
     def _forms(self, sample: Sample, settings: list[Setting], seed: int) -> list[Form]:
-        filled = fill(weighted_rows(sample))
+        filled = fill(weighed_rows(sample))
         training = _Training(filled.sample, self.min_instances, seed)
         steps = [setting["iterations"] or training.best_iterations() for setting in settings]
         return [chain(filled.form, models, Link("logistic")) for models in training.pruned_trees(steps)]
@@ -81,10 +82,11 @@ class LMT(Learner):
 class _Training:
     def __init__(self, sample: Sample, min_instances: int, seed: int) -> None:
         self.sample, self.rows, self.min_instances = sample, code_rows(sample), min_instances
-        self.inputs = one_hot(sample)
-        scaled = standardise(self.inputs.sample)
+        inputs = one_hot(sample)
+        scaled = standardise(inputs.sample)
         assert isinstance(scaled.form, Scale)
-        self.scale, self.design = scaled.form, scaled.sample.x.astype(np.float32)
+        self.inputs, self.scale = inputs.form, scaled.form
+        self.design = np.array(scaled.sample.x.T, dtype=np.float32, order="C")
         folds = stratified_folds(sample, FOLDS, np.random.default_rng(seed))
         self.folds = [fold for fold in folds if len(fold.train)]
 
@@ -92,7 +94,7 @@ class _Training:
         """The number of steps after which a single model misclassifies the least held-out weight."""
         stump = grow_tree(self.rows, np.arange(len(self.sample)), self.sample.counts.sum())
         parts = [(self._arrange(stump, f.train), self._arrange(stump, f.held_out)) for f in self.folds]
-        models = np.zeros((len(parts), 1, self.design.shape[1] + 1))
+        models = np.zeros((len(parts), 1, len(self.design) + 1))
         errors: list[float] = []
         while len(errors) < MOST_ITERATIONS and (not errors or len(errors) - np.argmin(errors) <= PATIENCE):
             for model, (train, _) in zip(models, parts, strict=True):
@@ -112,7 +114,7 @@ class _Training:
             best = best_alpha(alphas, [fold[k] for fold in trials])
             pruned, kept = prune(tree, alphas > best)
             pruned = replace(pruned, values=self._unscaled(models[kept]))
-            forms.append(LeafModels(fuse_leaves(pruned, np.arange(len(kept))), self.inputs.form))
+            forms.append(LeafModels(fuse_leaves(pruned, np.arange(len(kept))), self.inputs))
         return forms
 
     def _try_fold(self, fold: Fold, steps: list[int]) -> list[Trial]:
@@ -125,9 +127,7 @@ class _Training:
         ]
 
     def _arrange(self, tree: DecisionTree, rows: Ints) -> Arranged:
-        return arrange(
-            tree, self.sample.x[rows], self.design[rows], self.sample.y[rows], self.rows.mass[rows]
-        )
+        return arrange(tree, self.rows, self.design, rows)
 
     def _unscaled(self, models: Floats) -> Floats:
         slopes = models[:, :-1] * self.scale.factors

@@ -11,6 +11,7 @@ from sequela.core.arrays import Bools, Floats, Floats32, Ints
 from sequela.core.compiled import bare_kernel, inlined, vector_kernel
 from sequela.core.vector_math import exp32, f32
 from sequela.fitting.branching.layout import lay_out
+from sequela.fitting.branching.rows import Rows
 from sequela.model.forms.decision_tree import DecisionTree
 
 LEAST_ROWS = 5
@@ -35,11 +36,12 @@ class Arranged(NamedTuple):
     mass: Floats32
 
 
-def arrange(tree: DecisionTree, coded: Floats, design: Floats32, y: Floats, mass: Floats) -> Arranged:
-    """`coded` is what the tree reads, and `design` (n × d) what the models read."""
-    order, starts, stops = lay_out(tree, coded)
-    x, signs = np.array(design[order].T, order="C"), (2 * y[order] - 1).astype(f32)
-    return Arranged(tree.child_starts, tree.sizes, starts, stops, x, signs, mass[order].astype(f32))
+def arrange(tree: DecisionTree, coded: Rows, design: Floats32, members: Ints) -> Arranged:
+    """These rows. `coded` is what the tree reads, and `design` (d × n) what the models read."""
+    order, starts, stops = lay_out(tree, coded.x[members])
+    members = members[order]
+    signs, mass = 2 * coded.y[members].astype(f32) - 1, coded.mass[members].astype(f32)
+    return Arranged(tree.child_starts, tree.sizes, starts, stops, design.take(members, axis=1), signs, mass)
 
 
 class Scratch(NamedTuple):

@@ -1,12 +1,13 @@
 """The radial support vector machine as a classifier."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from sequela.core.arrays import Floats, Floats32, Ints
 from sequela.core.errors import LearnerError
 from sequela.data.sample import Sample
+from sequela.fitting.copies import merge_copies
 from sequela.fitting.learner import Fitted, Learner, Search, Setting
 from sequela.fitting.logistic import fit_logistic
 from sequela.fitting.preparation import Design, dummies, fill, prepare, standardise
@@ -76,7 +77,7 @@ class _Problem:
     """The rows that are fitted, and their distances."""
 
     def __init__(self, options: RadialSVM, sample: Sample, seed: int) -> None:
-        distinct = _merge_copies(weighed_rows(sample))
+        distinct = merge_copies(weighed_rows(sample))
         if np.ptp(distinct.y) == 0:
             raise LearnerError("its rows all have the same outcome")
         design = _standardised(distinct)
@@ -117,14 +118,6 @@ class _Problem:
 
 def _standardised(sample: Sample) -> Design:
     return prepare(sample, fill, dummies, standardise)
-
-
-def _merge_copies(sample: Sample) -> Sample:
-    """Rows that are equal in every way become one row with their summed count."""
-    cells = np.column_stack([sample.x, sample.y, sample.weights])
-    whole_rows = cells.view(f"V{cells.strides[0]}")[:, 0]
-    _, first, copy_of = np.unique(whole_rows, return_index=True, return_inverse=True)
-    return replace(sample.take(first), counts=np.bincount(copy_of, sample.counts).astype(np.int64))
 
 
 def _capped(sample: Sample, most_rows: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
