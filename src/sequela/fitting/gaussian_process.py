@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg.lapack import dposv
 
 from sequela.core.arrays import Floats
 from sequela.core.errors import LearnerError
 from sequela.data.sample import Sample
 from sequela.fitting.learner import Fitted, Learner, Search, Setting
 from sequela.fitting.preparation import fill, one_hot, prepare, unit_range
+from sequela.fitting.shifted_systems import solve_shifted
 from sequela.fitting.weighed import weighed_rows
 from sequela.model.forms.form import chain
 from sequela.model.forms.kernel_expansion import KernelExpansion, radial_sums, squared_distances
@@ -30,7 +30,7 @@ class GaussianProcess(Learner):
     title = "Gaussian process"
 
     most_rows: int = 2000
-    """The cost grows with the cube of the rows, so a larger sample is cut at random."""
+    """Time and memory grow with the square of the rows or faster, so a larger sample is cut at random."""
 
     def settings(self, sample: Sample, count: int, rng: np.random.Generator) -> list[Setting]:
         return [
@@ -52,21 +52,24 @@ class GaussianProcess(Learner):
         typical = sample.counts @ distances @ sample.counts / sample.counts.sum() ** 2 or 1.0
         forms: dict[int, KernelExpansion] = {}
         predictions = np.empty((len(settings), len(new_x), 1))
+        kernel = np.empty_like(distances)
         for length in {setting["length_scale"] for setting in settings}:
             alike = [k for k, setting in enumerate(settings) if setting["length_scale"] == length]
             sigma = float(1 / (2 * length**2 * typical))
-            kernel = np.exp(-sigma * distances)
-            solved = [_solve(kernel, settings[k]["noise"] / sample.mass, sample.y - mean) for k in alike]
+            np.exp(np.multiply(distances, -sigma, out=kernel), out=kernel)
+            solved = _solve(kernel, [settings[k]["noise"] for k in alike], sample.mass, sample.y - mean)
             forms |= {k: KernelExpansion(x, one, sigma, mean) for k, one in zip(alike, solved, strict=True)}
-            predictions[alike, :, 0] = radial_sums(new_x, x, np.column_stack(solved), sigma).T + mean
+            predictions[alike, :, 0] = radial_sums(new_x, x, solved.T, sigma).T + mean
         return Search(predictions, lambda k: chain(design.form, forms[k]))
 
 
-def _solve(kernel: Floats, noise: Floats, residuals: Floats) -> Floats:
-    covariance = kernel.copy()
-    covariance.flat[:: len(noise) + 1] += noise
-    # The transpose is the same matrix in LAPACK's order, which spares another copy.
-    _, coefficients, failure = dposv(covariance.T, residuals, lower=True, overwrite_a=True)
-    if failure:
-        raise LearnerError("its covariance matrix is singular; it needs more noise")
-    return coefficients
+def _solve(kernel: Floats, noises: list[float], mass: Floats, residuals: Floats) -> Floats:
+    """The coefficients under each noise. The kernel is overwritten."""
+    # A row's noise is noise / mass. Scaled so, all rows have the same, and settings differ by a shift alone.
+    roots = np.sqrt(mass)
+    kernel *= roots
+    kernel *= roots[:, None]
+    try:
+        return solve_shifted(kernel, roots * residuals, noises) * roots
+    except np.linalg.LinAlgError as error:
+        raise LearnerError("its covariance matrix is singular; it needs more noise") from error
