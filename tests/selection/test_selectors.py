@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -36,14 +37,16 @@ def folds_of(sample):
     return stratified_folds(sample, 5, np.random.default_rng(0))
 
 
-def test_rrelieff_matches_the_published_sums():
-    sample = correlated()
+@pytest.mark.parametrize("rows_each", [1, 3, 40])
+def test_rrelieff_matches_the_published_sums_over_other_patients(rows_each):
+    sample = replace(correlated(), groups=np.arange(100) // rows_each)
     x, y = sample.x, sample.y / np.ptp(sample.y)
     shares = np.exp(-((np.arange(1, 71) / 20) ** 2))
     n_y = n_a = n_ya = 0
     for row in range(len(x)):
-        nearest = np.argsort(np.abs(x - x[row]).sum(axis=1))[1:71]
-        for other, share in zip(nearest, shares / shares.sum(), strict=True):
+        nearest = np.argsort(np.abs(x - x[row]).sum(axis=1))
+        nearest = nearest[sample.groups[nearest] != sample.groups[row]][:70]
+        for other, share in zip(nearest, shares / shares[: len(nearest)].sum(), strict=False):
             d_y, d_a = abs(y[row] - y[other]), np.abs(x[row] - x[other])
             n_y, n_a, n_ya = n_y + share * d_y, n_a + share * d_a, n_ya + share * d_y * d_a
     assert_allclose(filters.rrelieff_scores(sample), n_ya / n_y - (n_a - n_ya) / (len(x) - n_y))

@@ -3,11 +3,12 @@
 import heapq
 
 import numpy as np
-from scipy.spatial.distance import pdist, squareform
 
 from sequela.core.arrays import Floats, Ints
+from sequela.core.compiled import vector_kernel
 from sequela.data.sample import Sample
 from sequela.fitting.preparation import unit_range
+from sequela.model.forms.neighbours import Neighbours
 from sequela.selection.screening import redundancy, relevance
 
 RELIEF_NEIGHBOURS = 70
@@ -29,21 +30,31 @@ def rrelieff_scores(sample: Sample) -> Floats:
     Nearer neighbours weigh more, by rank. A patient's own rows are no neighbours. The cost grows with n².
     """
     x, y = unit_range(sample).sample.x, sample.y / (np.ptp(sample.y) or 1.0)
-    distances = squareform(pdist(x, "cityblock"))
-    same_patient = sample.groups[:, None] == sample.groups
-    distances[same_patient] = np.inf
-    neighbours = np.argsort(distances, axis=1, kind="stable")[:, :RELIEF_NEIGHBOURS]
-    by_rank = np.exp(-((np.arange(1, neighbours.shape[1] + 1) / RELIEF_RANK_SCALE) ** 2))
-    weights = by_rank * sample.mass[neighbours] * ~np.take_along_axis(same_patient, neighbours, axis=1)
+    most_own = np.unique(sample.groups, return_counts=True)[1].max()
+    count = min(RELIEF_NEIGHBOURS + most_own, len(x))
+    neighbours, _ = Neighbours(x.T.copy(), y, sample.mass, count, "manhattan", False).nearest(x)
+    is_other = sample.groups[neighbours] != sample.groups[:, None]
+    ranks = is_other.cumsum(axis=1)
+    by_rank = np.exp(-((ranks / RELIEF_RANK_SCALE) ** 2)) * (is_other & (ranks <= RELIEF_NEIGHBOURS))
+    weights = by_rank * sample.mass[neighbours]
     weights *= (sample.mass / np.maximum(weights.sum(axis=1), 1e-300))[:, None]
     differing = weights * np.abs(y[:, None] - y[neighbours])
     # Each column's mean gap between neighbours whose outcomes differ, less that between those whose agree.
     contrast = differing / (differing.sum() or 1.0) - (weights - differing) / (
         (weights - differing).sum() or 1.0
     )
-    return np.sum(
-        [pull @ np.abs(x - x[near]) for pull, near in zip(contrast.T, neighbours.T, strict=True)], 0
-    )
+    return _summed_gaps(x, neighbours, contrast)
+
+
+@vector_kernel
+def _summed_gaps(x: Floats, neighbours: Ints, weights: Floats) -> Floats:
+    sums = np.zeros(x.shape[1])
+    for row in range(len(x)):
+        for k in range(neighbours.shape[1]):
+            own, near, weight = x[row], x[neighbours[row, k]], weights[row, k]
+            for j in range(len(sums)):
+                sums[j] += weight * abs(own[j] - near[j])
+    return sums
 
 
 def mrmr(sample: Sample, count: int) -> Ints:
