@@ -44,6 +44,17 @@ def test_a_learner_reads_a_frame_with_text_and_blanks_and_prints_what_it_found(l
     assert "age" in fitted.describe()
 
 
+@pytest.mark.parametrize("dtype", ["str", "object", "category", "bool", "boolean", "int64", "Int64"])
+def test_a_series_of_any_type_is_the_same_outcome_as_a_list_and_may_not_have_blanks(dtype):
+    y = (TRAIN.relapse if dtype in ("str", "object", "category") else TRAIN.relapse == "yes").astype(dtype)
+    fits = [learners.CARTClassifier().fit(TRAIN[PREDICTORS], labels) for labels in (y, y.tolist())]
+
+    assert fits[0].classes_.tolist() == fits[1].classes_.tolist()
+    np.testing.assert_array_equal(*(fitted.predict_proba(NEW[PREDICTORS]) for fitted in fits))
+    with pytest.raises(ValueError, match="NaN"):
+        learners.CARTClassifier().fit(TRAIN[PREDICTORS], y.mask(np.arange(len(y)) == 5))
+
+
 def test_a_parameter_out_of_range_is_refused_before_it_reaches_a_kernel():
     with pytest.raises(ValueError, match="trees == 0"):
         learners.EVTreeClassifier(trees=0).fit(TRAIN[PREDICTORS], TRAIN.relapse)

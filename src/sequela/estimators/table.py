@@ -86,8 +86,9 @@ class YesOrNo(ClassifierMixin, TableEstimator):
         return tags
 
     def _outcome(self, y: Any) -> Outcome:
+        # Converting or sorting every row's label would take as long as fitting a tree.
+        rows, y = y.factorize(use_na_sentinel=False) if hasattr(y, "factorize") else (slice(None), y)
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
-        # Sorting every row's label would take longer than fitting a tree.
         labels = np.array(list(dict.fromkeys(y.tolist())), dtype=y.dtype)
         check_classification_targets(labels)
         self.classes_ = np.unique(labels)
@@ -95,7 +96,7 @@ class YesOrNo(ClassifierMixin, TableEstimator):
             raise InputError(f"Only binary classification is supported. y has {len(self.classes_)} classes.")
         if len(self.classes_) < 2:
             raise InputError("y has one class. A classifier needs patients with and without the event.")
-        return Binary.of((y == self.classes_[1]).astype(float))
+        return Binary.of((y == self.classes_[1]).astype(float)[rows])
 
     def predict_proba(self, X: Any) -> Floats:
         risk = self._predictions(X)
