@@ -308,8 +308,9 @@ spellings = st.sampled_from(["", " ", "NA", "inf", "1e999", " 7", "é", "e\u0301
 )
 
 
-@given(st.lists(numbers | spellings, min_size=1, max_size=90))
-def test_a_whole_column_splits_as_its_cells_do_one_by_one(texts):
+@given(st.lists(numbers | spellings, min_size=1, max_size=90), st.sampled_from([1, 5, 300]))
+def test_a_whole_column_splits_as_its_cells_do_one_by_one(texts, repeats):
+    texts = texts * repeats
     cells = read_cells(pd.DataFrame({"x": texts})).cells("x")
     tidied = [tidy(text) for text in texts]
     plain = [float(text) if PLAIN_NUMBER.fullmatch(text) else np.inf for text in tidied]

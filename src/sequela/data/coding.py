@@ -87,9 +87,9 @@ class Declarations:
 
 
 def code_cells(cells: Cells, column: Column) -> Coded:
-    declared = Declarations(column, cells.labels)
     if column.type == "number":
-        return _code_numbers(cells, column, declared)
+        return _code_numbers(cells, column)
+    declared = Declarations(column, cells.labels)
     values, index = cells.distinct
     read = (
         partial(_read_date, column)
@@ -127,10 +127,13 @@ def _level_codes(levels: tuple[str, ...]) -> _LevelCodes:
     return _LevelCodes(exact, {key: code for code, key in enumerate(keys) if counts[key] == 1})
 
 
-def _code_numbers(cells: Cells, column: Column, declared: Declarations) -> Coded:
+def _code_numbers(cells: Cells, column: Column) -> Coded:
     numbers, words, index, _ = (
         cells.split_by_value(read_text=False) if column.number_style == "1.234,5" else cells.split
     )
+    if not (words or column.missing or column.recode or cells.labels):
+        return Coded(numbers, {}, index)
+    declared = Declarations(column, cells.labels)
     codes = declared.numbers()
     for code in codes:
         # Stata and Parquet keep 99.9 in single precision, as 99.90000153.

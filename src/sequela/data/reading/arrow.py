@@ -12,6 +12,9 @@ from sequela.data.reading.cells import Cells, Distinct, Split, cells_of_numbers,
 from sequela.data.reading.spelling import PLAIN_NUMBER, as_text, as_texts, as_value
 
 _FEW = 64
+_WORTH_A_CALL = 4
+"""Python reads fewer cells, such as one patient's, in less time than a call to Arrow takes to begin."""
+_TEXT_TYPES = pa.string().id, pa.large_string().id
 # Arrow's wrappers make their options afresh on each call, which takes longer than a short column does.
 _TO_FLOATS, _NULL_AS_A_VALUE = pc.CastOptions.safe(pa.float64()), pc.DictionaryEncodeOptions("encode")
 
@@ -68,7 +71,7 @@ def cells_of_arrow(array: Any) -> Cells:
     if isinstance(array, pa.ChunkedArray):
         array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
     if _is_text(array.type):
-        return ArrowCells(array)
+        return Cells(array.to_pylist()) if len(array) < _WORTH_A_CALL else ArrowCells(array)
     if pa.types.is_dictionary(array.type):
         return cells_of_arrow(array.dictionary_decode())
     if pa.types.is_string_view(array.type):
@@ -83,7 +86,7 @@ def cells_of_arrow(array: Any) -> Cells:
 
 
 def _is_text(kind: Any) -> bool:
-    return pa.types.is_string(kind) or pa.types.is_large_string(kind)
+    return kind.id in _TEXT_TYPES
 
 
 def _all_numbers(array: Any) -> np.ndarray | None:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import compress
+from types import NoneType
 from typing import NamedTuple
 
 import numpy as np
@@ -55,9 +56,12 @@ class Cells:
 
     @cached_property
     def distinct(self) -> Distinct:
+        # Equal objects are converted once. Others may have no hash, or be equal but written apart (True, 1).
+        is_simple = {str, float, int, NoneType}.issuperset(map(type, self._cells))
+        cells = self._cells if is_simple else list(map(as_value, self._cells))
         places: dict[Value, int] = {}
-        index = [places.setdefault(as_value(cell), len(places)) for cell in self._cells]
-        return Distinct(list(places), np.array(index, dtype=np.int32))
+        place_of = {cell: places.setdefault(as_value(cell), len(places)) for cell in dict.fromkeys(cells)}
+        return Distinct(list(places), np.fromiter(map(place_of.__getitem__, cells), np.int32, len(cells)))
 
     @cached_property
     def counts(self) -> list[int]:
@@ -71,13 +75,20 @@ class Cells:
     def split_by_value(self, *, read_text: bool) -> Split:
         """Without `read_text`, only cells that their source typed as numbers count as plain."""
         values, index = self.distinct
-        numbers = [_plain_number(value, read_text) for value in values]
-        is_word = list(map(math.isnan, numbers))
-        words, counts = list(map(str, compress(values, is_word))), list(compress(self.counts, is_word))
+        numbers, places, words, counts = [], [], list[str](), []
+        for value, count in zip(values, self.counts, strict=True):
+            plain = not isinstance(value, str) or (read_text and PLAIN_NUMBER.fullmatch(value))
+            if plain and math.isfinite(number := float(value)):
+                numbers.append(number)
+                places.append(-1)
+            else:
+                numbers.append(math.nan)
+                places.append(len(words))
+                words.append(str(value))
+                counts.append(count)
         if len(words) == len(values):
             return Split(np.broadcast_to(math.nan, len(index)), words, index, counts)
-        places = np.where(is_word, np.cumsum(is_word, dtype=np.int32) - 1, -1)
-        return Split(np.take(numbers, index), words, places.take(index), counts)
+        return Split(np.array(numbers).take(index), words, np.array(places, np.int32).take(index), counts)
 
     def at(self, row: int) -> str:
         return as_text(as_value(self._cells[row]))
@@ -115,7 +126,7 @@ class NumberCells(Cells):
 def split_of_numbers(numbers: Floats) -> Split:
     empty = np.isnan(numbers)
     counts = [count] if (count := int(np.count_nonzero(empty))) else []
-    return Split(numbers, [""] * len(counts), np.subtract(empty, 1, dtype=np.int32), counts)
+    return Split(numbers, [""] * len(counts), empty.astype(np.int32) - 1, counts)
 
 
 def cells_of_numbers(numbers: np.ndarray, labels: dict[str, str] | None = None) -> Cells:
@@ -124,8 +135,7 @@ def cells_of_numbers(numbers: np.ndarray, labels: dict[str, str] | None = None) 
     return NumberCells(numbers, labels)
 
 
-def _plain_number(value: Value, read_text: bool) -> float:
-    """NaN for a word."""
-    if isinstance(value, str) and not (read_text and PLAIN_NUMBER.fullmatch(value)):
-        return math.nan
-    return number if math.isfinite(number := float(value)) else math.nan
+def cells_of_objects(cells: Sequence[object], labels: dict[str, str] | None = None) -> Cells:
+    if {float, NoneType}.issuperset(map(type, cells)):
+        return cells_of_numbers(np.array(cells, dtype=float), labels)
+    return Cells(cells, labels)

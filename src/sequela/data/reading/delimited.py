@@ -75,7 +75,12 @@ def _regular_columns(data: bytes, separator: str, skipped: int, lines: int, widt
     if has_quotes and skipped + table.num_rows != lines:  # A stray quote may have swallowed rows.
         return None
     columns = table.columns
-    return None if any(map(_has_overlong_cell, columns)) else list(map(cells_of_arrow, columns))
+    del table
+    if any(map(_has_overlong_cell, columns)):
+        return None
+    for j, column in enumerate(columns):  # In place, so that a column's blocks are freed once joined.
+        columns[j] = cells_of_arrow(column)
+    return columns
 
 
 def _has_overlong_cell(column: Any) -> bool:

@@ -9,7 +9,7 @@ import pyreadstat
 
 from sequela.core.errors import InputError
 from sequela.data.limits import check_shape
-from sequela.data.reading.cells import Cells
+from sequela.data.reading.cells import cells_of_objects
 from sequela.data.reading.spelling import as_text, as_value
 from sequela.data.reading.table import Table
 
@@ -43,7 +43,7 @@ def read_package_file(path: Path, reader: str, encoding: str | None) -> Table:
             f"'{path.name}' cannot be read ({error}). Save it again, or set `encoding`."
         ) from error
     cells = [
-        Cells(
+        cells_of_objects(
             _without_missing(
                 list(values), about.missing_ranges.get(name, []), about.missing_user_values.get(name, [])
             ),

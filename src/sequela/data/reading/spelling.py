@@ -49,13 +49,14 @@ def as_value(cell: object) -> Value:
     """Any Python object that a reader or a frame hands over, as a cell."""
     if isinstance(cell, str):
         return tidy(cell)
+    if isinstance(cell, float):
+        return float(cell) if math.isfinite(cell) else "" if math.isnan(cell) else str(float(cell))
     if isinstance(cell, bool):
         return str(cell)
     if isinstance(cell, int | numbers.Integral):
         return int(cell) if abs(int(cell)) < 10**300 else "inf"
-    if isinstance(cell, float | numbers.Real | Decimal):
-        number = float(cell)
-        return number if math.isfinite(number) else "" if math.isnan(number) else str(number)
+    if isinstance(cell, numbers.Real | Decimal):
+        return as_value(float(cell))
     if isinstance(cell, bytes):
         return tidy(cell.decode(errors="replace"))
     text = "" if cell is None else tidy(str(cell))

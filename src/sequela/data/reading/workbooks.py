@@ -9,7 +9,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from sequela.core.errors import InputError
 from sequela.core.text import listed
 from sequela.data.limits import check_bytes, check_shape
-from sequela.data.reading.cells import Cells
+from sequela.data.reading.cells import cells_of_objects
 from sequela.data.reading.layout import HEAD_ROWS, find_header, table_under
 from sequela.data.reading.spelling import name_key, quoted
 from sequela.data.reading.table import Table
@@ -38,7 +38,7 @@ def read_workbook(path: Path, sheet: str | int | None) -> Table:
         ) from error
     header = find_header(rows[:HEAD_ROWS])
     body = rows[header.first_data_row :]
-    columns = [Cells([row[j] for row in body]) for j in range(len(header.names))]
+    columns = [cells_of_objects([row[j] for row in body]) for j in range(len(header.names))]
     notes = []
     if sheet is None and (others := [other for other in visible if other != page.name]):
         notes.append(
