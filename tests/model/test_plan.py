@@ -17,9 +17,9 @@ from sequela.model.forms.columns import Widen
 from sequela.model.forms.exponential import tanh
 from sequela.model.forms.form import Chain, Form, Join, average, chain
 from sequela.model.forms.linear import Linear
-from sequela.model.forms.sieve import MOST_LEAVES
 from sequela.model.forms.trees import Trees, subset_bytes
 from sequela.model.plan import Plan, plan_of
+from sequela.model.plan.sieve import MOST_LEAVES
 from sequela.model.walks import Walks
 
 STORED = sorted((Path(__file__).parents[1] / "formats").glob("format-*/*/"))

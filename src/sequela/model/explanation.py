@@ -12,7 +12,7 @@ from sequela.model.walks import Walks
 
 MOST_COLUMNS_EXACT = 8
 # With more columns than this it pays to work out only what each step of a walk changes.
-MOST_COLUMNS_PREDICTED = 100
+MOST_COLUMNS_PREDICTED = 150
 MIXTURES_AT_ONCE = 1 << 16
 
 

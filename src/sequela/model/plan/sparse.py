@@ -8,8 +8,8 @@ import numpy as np
 
 from sequela.core.arrays import Floats, Ints
 from sequela.core.compiled import bare_kernel
-from sequela.model.forms.lanes import FLOATS, load, repeated, store
 from sequela.model.forms.linear import Linear
+from sequela.model.plan.lanes import FLOATS, load, repeated, store
 
 # With this many outputs, and more than half of its coefficients in use, a matrix product is the faster.
 MANY_OUTPUTS = 16

@@ -65,12 +65,12 @@ def _repeated(_: Any, value: Any) -> Any:
 
 
 def _define(operation: Any, lanes: _Lanes, instruction: str, **options: Any) -> None:
-    @intrinsic
-    def apply(_: Any, first: Any, second: Any) -> Any:
+    def typed(_: Any, first: Any, second: Any) -> Any:
         return lanes(lanes, lanes), lambda _, builder, __, pair: getattr(builder, instruction)(
             *pair, **options
         )
 
+    apply: Any = intrinsic(typed)
     overload(operation)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == lanes else None)
 
 

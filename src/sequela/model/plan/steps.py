@@ -17,9 +17,9 @@ import numpy as np
 from sequela.core.arrays import Floats
 from sequela.model.forms.form import Chain, Form, Join, Member, WeightedSum, in_blocks, same
 from sequela.model.forms.linear import Linear
-from sequela.model.forms.sieve import Sieve, suits_a_sieve
-from sequela.model.forms.sparse import quickest_steps
 from sequela.model.forms.trees import Trees
+from sequela.model.plan.sieve import Sieve, suits_a_sieve
+from sequela.model.plan.sparse import quickest_steps
 
 
 class _Step(NamedTuple):
