@@ -137,6 +137,11 @@ def test_other_rows_that_are_longer_than_their_header_are_not_taken_for_r_s(read
             read(text)
 
 
+def test_a_file_of_several_blocks_keeps_every_row_in_order(read):
+    rows = [["n", "site"], *([str(n), f"Oral, floor {n % 7} " + "x" * 200] for n in range(25_000))]
+    assert contents(read(as_csv(rows, end="\r\n"))) == rows
+
+
 def test_a_last_row_that_only_resembles_a_total_is_kept(read):
     assert read("surgery,age\nTotal,50\nPartial,61\nPartial,40\nTotal,72\n").rows == 4
 

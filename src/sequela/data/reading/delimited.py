@@ -114,10 +114,10 @@ def _padded_rows(reader: Any, width: int, skipped: int, short: list[int]) -> Ite
     try:
         for row in reader:
             if any(cell.strip() for cell in row[width:]):
+                in_r = " (in R, save with row.names = FALSE)" if (line, len(row)) == (2, width + 1) else ""
                 raise InputError(
-                    f"Line {line} has {len(row)} cells, but the header has {width}. "
-                    "Put quotes around any cell that holds the separator, and give every column a header"
-                    f"{' (in R, save with row.names = FALSE)' if line == 2 else ''}."
+                    f"Line {line} has {len(row)} cells, but the header has {width}. Put quotes around any "
+                    f"cell that holds the separator, and give every column a header{in_r}."
                 )
             if len(row) < width and any(cell.strip() for cell in row[1:]):
                 short.append(line)
