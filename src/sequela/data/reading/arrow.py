@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sequela.core.arrays import Bools, Ints32
+from sequela.core.arrays import Bools
 from sequela.data.reading.cells import Cells, Distinct, Split, cells_of_numbers, split_of_numbers
 from sequela.data.reading.spelling import PLAIN_NUMBER, as_text, as_texts, as_value
 
@@ -53,7 +53,7 @@ class ArrowCells(Cells):
         return Split(numbers.take(index), rest.words, places, np.bincount(places + 1)[1:].tolist())
 
     @cached_property
-    def _dictionary(self) -> tuple[Any, Ints32]:
+    def _dictionary(self) -> tuple[Any, np.ndarray]:
         encoded = pc.call_function("dictionary_encode", [self._array], _NULL_AS_A_VALUE)
         return encoded.dictionary, np.from_dlpack(encoded.indices)
 
