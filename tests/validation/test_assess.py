@@ -9,13 +9,23 @@ from pytest import approx
 
 from sequela.data.outcomes import Binary, Score, TimeToEvent
 from sequela.data.sample import Sample
-from sequela.model.forms.linear import logistic
+from sequela.model.forms.linear import logistic, logit
 from sequela.runner.runner import Runner, open_runner
 from sequela.validation.assess import assess
+from sequela.validation.calibration import in_the_large
 from sequela.validation.describe import describe_cohort
 from sequela.validation.held_out import HeldOut, HeldOutFold
+from sequela.validation.predictors import _Edits, _predict_edited
 from tests.samples import binary_sample, score_sample
-from tests.validation.studies import cohort_of, cross_validated, given, grouping, time_sample
+from tests.validation.studies import (
+    cohort_of,
+    cross_validated,
+    given,
+    grouping,
+    observations,
+    ridge,
+    time_sample,
+)
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 every_type = pytest.mark.parametrize("make", [score_sample, binary_sample, time_sample])
@@ -290,3 +300,22 @@ def test_any_small_or_degenerate_cohort_gives_plain_json(kind, rows, levels, see
     guesses[0] = np.where(rng.random() < 0.3, 0.1 + 0.8 * (outcome.targets > 0), guesses[0])
     facts = [describe_cohort(cohort), given(cohort, by.codes, prediction=guesses[0], regression=guesses[1])]
     assert json.loads(json.dumps(facts, allow_nan=False)) == facts
+
+
+def test_edits_that_repeat_or_change_nothing_are_predicted_as_if_one_by_one():
+    sample = binary_sample(300)
+    form, rng = ridge(sample, 1.0), np.random.default_rng(0)
+    rows, columns = rng.integers(300, size=80), np.repeat(np.arange(6), 4)
+    values = sample.x[rng.integers(300, size=(24, 80)), columns[:, None]]
+    assert np.isnan(values).any()
+    found = _predict_edited(sample.x, _Edits(form, rows, columns, values), 0)
+    for column, new, predicted in zip(columns, values, found, strict=True):
+        edited = sample.x[rows]
+        edited[:, column] = new
+        assert predicted == approx(form(edited))
+
+
+def test_calibration_in_the_large_is_found_where_nearly_all_risks_are_0_or_1():
+    outcome, risk = Binary.of(np.arange(200) % 5 == 0), np.where(np.arange(200) < 190, 1.0, 0.0)
+    shift = in_the_large(observations(outcome), risk).value
+    assert logistic(logit(risk.clip(1e-5, 1 - 1e-5)) + shift).mean() == approx(0.2)

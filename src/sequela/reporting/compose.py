@@ -6,6 +6,7 @@ from sequela.core.text import slug
 from sequela.reporting.document import Blocks, Chapter, Document, sections
 from sequela.reporting.facts import Results
 from sequela.reporting.sections import calibration, comparison, decisions, groups, opening, patients
+from sequela.reporting.sections.distributions import distributions
 from sequela.reporting.sections.methods import methods
 from sequela.reporting.sections.predictors import predictors
 from sequela.reporting.sections.provenance import provenance
@@ -62,7 +63,7 @@ def _outcome_chapter(number: int, view: View) -> Chapter:
         "Model comparison": comparison.comparison(view),
         "Calibration": view.at_each_horizon(calibration.calibration),
         "Decision curve" if view.is_risk else "The cut-off": view.at_each_horizon(decisions.decisions),
-        "Risk distributions" if view.is_risk else "Predicted scores": decisions.distributions(view),
+        "Risk distributions" if view.is_risk else "Predicted scores": distributions(view),
         "Centres": view.at_each_horizon(groups.centres),
         "Subgroups": view.at_each_horizon(groups.subgroups),
         "Stability": stability(view),

@@ -2,14 +2,12 @@
 
 import io
 import zipfile
-from pathlib import Path
 
 import docx
 from docx.document import Document as WordDocument
 from docx.oxml import parse_xml
 from docx.shared import Mm, Pt, RGBColor
 
-from sequela.core.files import whole_file
 from sequela.core.text import harmless, width
 from sequela.reporting.document import Document, Table
 from sequela.reporting.markup import render
@@ -17,17 +15,18 @@ from sequela.reporting.markup import render
 A4_WIDTH, A4_HEIGHT, MARGIN = 210, 297, 20
 
 
-def write_word(document: Document, path: Path) -> None:
+def word_file(document: Document) -> bytes:
     word = _blank(document.title)
     # One parse of the whole body is many times faster than python-docx's calls, cell by cell.
     body = render("manuscript.xml", document=document, column_widths=_column_widths)
     word.element.body[:0] = list(parse_xml(body))
-    packed = io.BytesIO()
+    packed, undated = io.BytesIO(), io.BytesIO()
     word.save(packed)
     # python-docx stamps each part with the time of day; a bare ZipInfo has a fixed date.
-    with whole_file(path) as scratch, zipfile.ZipFile(packed) as parts, zipfile.ZipFile(scratch, "w") as copy:
+    with zipfile.ZipFile(packed) as parts, zipfile.ZipFile(undated, "w") as copy:
         for name in parts.namelist():
             copy.writestr(zipfile.ZipInfo(name), parts.read(name), zipfile.ZIP_DEFLATED)
+    return undated.getvalue()
 
 
 def _column_widths(table: Table) -> list[int]:

@@ -16,7 +16,8 @@ from sequela.model.model import Model
 from sequela.model.outcome_model import OutcomeModel
 from sequela.model.overlap import shares_rows
 from sequela.reporting.facts import Design, OutcomeResults, Provenance
-from sequela.study.facts import fingerprint, read_with_provenance, shareable_definitions
+from sequela.study.facts import read_with_provenance, shareable_definitions
+from sequela.study.results import fingerprint
 from sequela.study.spec import Study, load_study
 from sequela.validation.held_out import HeldOutFold
 

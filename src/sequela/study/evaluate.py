@@ -12,9 +12,9 @@ from sequela.data.columns import Column
 from sequela.data.reading import Table, read_cells
 from sequela.runner.runner import open_runner
 from sequela.study.elsewhere import EXTERNAL, whole_cohort
-from sequela.study.facts import fingerprint, outcome_facts, read_with_provenance, results_facts
+from sequela.study.facts import outcome_facts, read_with_provenance, results_facts
 from sequela.study.held_out_table import STRATUM, held_out_columns, is_held_out_table
-from sequela.study.results import Results
+from sequela.study.results import Results, fingerprint
 from sequela.study.spec import load_study
 from sequela.validation.assess import assess
 from sequela.validation.held_out import RECIPE, HeldOut

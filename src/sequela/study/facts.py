@@ -1,7 +1,5 @@
 """Gathering what was measured into the facts of results.json."""
 
-import hashlib
-import json
 import platform
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -16,6 +14,7 @@ from sequela.data.outcomes import TimeToEvent
 from sequela.data.reading import Table
 from sequela.reporting.facts import RESULTS_FORMAT, Design, OutcomeResults, Provenance, Purpose, Results
 from sequela.study.cohorts import StudyData, read_study
+from sequela.study.results import fingerprint
 from sequela.study.spec import Study, load_study
 from sequela.validation.describe import describe_cohort
 from sequela.validation.facts import Assessment
@@ -32,10 +31,6 @@ def shareable_definitions(read: StudyData) -> dict[str, Any]:
     """What a model file keeps of its study. Exclusions of single patients mean nothing in another cohort."""
     rules = tuple(rule for rule in read.study.exclude if rule not in read.naming_patients)
     return definitions(read.study.model_copy(update={"exclude": rules}))
-
-
-def fingerprint(*parts: Any) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
 def read_with_provenance(

@@ -1,5 +1,6 @@
 """What a command returns to Python, and how that is written to a folder."""
 
+import hashlib
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,16 +8,16 @@ from typing import TYPE_CHECKING, Any, cast
 
 from sequela.core.errors import InputError
 from sequela.core.files import write_text
-from sequela.model.model import Model
 from sequela.reporting import facts as layout
 from sequela.reporting.summary import comparison_rows, verdict_html, verdict_text
-from sequela.study.csv_output import write_csv
-from sequela.study.facts import fingerprint
+from sequela.reporting.write import write_report
 from sequela.study.folder import PRIVATE, RESULTS_NAME, ResultsFolder, open_folder, read_manifest
 from sequela.validation.held_out import RECIPE
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from sequela.model.model import Model
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,13 +25,13 @@ class Results:
     facts: layout.Results
     """Every number in the report, as in results.json."""
     held_out: dict[str, Any]
-    models: dict[str, Model] = field(default_factory=dict)
+    models: dict[str, "Model"] = field(default_factory=dict)
     """The recipe's model under "prediction", beside "regression" and any "short" one."""
     study_file: dict[str, str] = field(default_factory=dict)
     """The study as run, by its place in the results folder."""
 
     @property
-    def model(self) -> Model:
+    def model(self) -> "Model":
         return self.models[RECIPE]
 
     @property
@@ -54,7 +55,7 @@ class Results:
             self.write(opened)
 
     def write(self, folder: ResultsFolder) -> None:
-        from sequela.reporting.write import write_report  # Matplotlib is slow to import.
+        from sequela.study.csv_output import write_csv  # `report` starts sooner without Arrow.
 
         with folder.publishing() as staging:
             write_report(self.facts, staging)
@@ -72,14 +73,16 @@ class Results:
         return verdict_html(self.facts)
 
 
+def fingerprint(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
 def folder_key(purpose: str, provenance: layout.Provenance) -> str:
     return fingerprint(purpose, provenance["data_fingerprint"], provenance["study_fingerprint"])
 
 
 def report(folder: str | Path) -> Path:
     """Write the report, tables and figures again from a folder's results.json. Nothing is refitted."""
-    from sequela.reporting.write import write_report
-
     folder = Path(folder)
     facts = _read_facts(folder / RESULTS_NAME)
     key = read_manifest(folder)[0]

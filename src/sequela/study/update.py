@@ -18,6 +18,7 @@ from sequela.model.forms.linear import Linear
 from sequela.model.model import Model
 from sequela.model.outcome_model import OutcomeModel
 from sequela.model.overlap import sketch_rows
+from sequela.model.plan import plan_of
 from sequela.recipes.deliver import with_uncertainty
 from sequela.recipes.recalibration import recalibrated, recalibration_line
 from sequela.reporting.facts import Design
@@ -56,7 +57,7 @@ def update(
     outcomes, validations, updated = [], [], []
     with open_runner(there.study.seed) as runner:
         for one, cohort in there.pairs:
-            original = one.form.predict(cohort.sample.x)
+            original = plan_of(one.form)(cohort.sample.x)
             held_out = _cross_validated(cohort, original, runner)
             weighted = _weighted(cohort.sample)
             line = recalibration_line(original, weighted)

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from sequela.model.plan import plan_of
 from sequela.runner.runner import open_runner
 from sequela.study.elsewhere import EXTERNAL, meet, whole_cohort
 from sequela.study.facts import outcome_facts, results_facts
@@ -30,7 +31,7 @@ def validate(
     outcomes, validations = [], []
     with open_runner(there.study.seed) as runner:
         for one, cohort in there.pairs:
-            folds = whole_cohort(cohort, {RECIPE: one.form.predict(cohort.sample.x)}, form=one.form)
+            folds = whole_cohort(cohort, {RECIPE: plan_of(one.form)(cohort.sample.x)}, form=one.form)
             held_out = HeldOut(folds, {RECIPE: "The frozen model"})
             assessment = assess(cohort, held_out, runner.scope(cohort.name))
             outcomes.append(there.with_case_mix(outcome_facts(cohort, EXTERNAL, assessment)))

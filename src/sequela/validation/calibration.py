@@ -7,13 +7,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize
 
 from sequela.core.arrays import Bools, Floats
 from sequela.core.privacy import FEWEST_SHOWN
 from sequela.fitting.logistic import fit_logistic
 from sequela.model.forms.linear import logistic, logit
-from sequela.validation.disclosure import curve, curve_through, inner_range, round_grid
+from sequela.validation.disclosure import bands, curve, curve_through, inner_range, round_grid
 from sequela.validation.estimates import (
     NORMAL_QUANTILE,
     Statistic,
@@ -27,7 +26,7 @@ from sequela.validation.observations import Observations
 BINS = 10
 FEW_KNOTS, MORE_KNOTS = (0.1, 0.5, 0.9), (0.05, 0.35, 0.65, 0.95)
 ENOUGH_FOR_MORE_KNOTS = 100
-CURVE_DRAWS = 1000
+CURVE_DRAWS, MOST_NEWTON_STEPS = 1000, 40
 # A tree's risks of exactly 0 or 1 have no logit.
 LEAST_RISK = 1e-5
 
@@ -74,9 +73,14 @@ def in_the_large(seen: Observations, predicted: Floats) -> Statistic:
     if not seen.outcome.is_risk:
         return seen.mean(seen.y - predicted)
     scores = _bounded_logit(predicted)
-    # Newton's method would overshoot where most risks are 0 or 1.
-    shift = optimize.brentq(lambda a: seen.weights @ (seen.y - logistic(scores + a)), -40, 40, xtol=1e-10)
-    shifted = logistic(scores + shift)
+    shift = 0.0
+    for _ in range(MOST_NEWTON_STEPS):
+        shifted = logistic(scores + shift)
+        # A full Newton step would overshoot where most risks are 0 or 1.
+        step = np.clip(seen.weights @ (seen.y - shifted) / (seen.weights @ (shifted * (1 - shifted))), -1, 1)
+        shift += float(step)
+        if abs(step) < 1e-10:
+            break
     return seen.mean(seen.y - shifted).mapped(shift, 1 / seen.mean(shifted * (1 - shifted)).value)
 
 
@@ -92,9 +96,10 @@ def _spline(scores: Floats, knots: Floats) -> Floats:
     """A restricted cubic spline's basis, which is a straight line with fewer than three knots."""
     unit = np.ptp(knots) or 1.0
     x, knots = (scores - knots[0]) / unit, (knots - knots[0]) / unit
-    cubes = np.maximum(x[:, None] - knots, 0) ** 3
-    tails = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[:-1])
-    return np.column_stack([x, tails[:, :-1] - tails[:, -1:]])
+    beyond = np.maximum(x - knots[:, None], 0)
+    cubes = beyond * beyond * beyond
+    tails = (cubes[:-1] - cubes[-1]) / (knots[-1] - knots[:-1, None])
+    return np.vstack([x, tails[:-1] - tails[-1:]]).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,14 +165,3 @@ def binned_calibration(seen: Observations, predicted: Floats) -> Curve:
     interval = wilson_interval if seen.outcome.is_risk else student_interval
     observed = [interval(seen.mean(seen.y, group)) for group in groups]
     return curve_through([predicted[group].mean() for group in groups], observed)
-
-
-def bands(values: Floats, cuts: Floats, is_enough: Callable[[Bools], bool]) -> list[Bools]:
-    """Split at each cut that leaves enough on both sides. A value on a cut goes below it."""
-    groups, rest = [], np.ones(len(values), dtype=bool)
-    for cut in cuts:
-        below, above = rest & (values <= cut), values > cut
-        if is_enough(below) and is_enough(above):
-            groups.append(below)
-            rest = above
-    return [*groups, rest]

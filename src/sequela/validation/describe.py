@@ -11,7 +11,7 @@ from sequela.core.privacy import FEWEST_SHOWN
 from sequela.data.cohort import Cohort
 from sequela.data.outcomes import CENSORED, COMPETING, EVENT, Kind, TimeToEvent
 from sequela.data.sample import Sample
-from sequela.validation.disclosure import Bounds, bounds, breakdown, is_small, totals
+from sequela.validation.disclosure import Bounds, bounds, breakdown, count_distinct, is_small, totals
 from sequela.validation.estimates import estimate, wilson_interval
 from sequela.validation.facts import (
     Characteristic,
@@ -56,7 +56,7 @@ def _flow(cohort: Cohort) -> Flow:
         "rows_in_file": len(cohort.sample) + sum(cohort.excluded.values()),
         "excluded": [{"reason": reason, "rows": rows} for reason, rows in cohort.excluded.items()],
         "rows": len(cohort.sample),
-        "patients": len(np.unique(cohort.sample.groups)),
+        "patients": count_distinct(cohort.sample.groups),
     }
 
 
@@ -102,7 +102,7 @@ def _characteristic(sample: Sample, column: int, parts: list[Bools]) -> tuple[Ch
 def _summary(column: Floats, sample: Sample, rows: Bools) -> Summary:
     """Rounded to the third digit of the standard deviation."""
     values = column[rows]
-    if np.count_nonzero(np.bincount(sample.groups[rows])) < 2 * FEWEST_SHOWN:
+    if count_distinct(sample.groups[rows]) < 2 * FEWEST_SHOWN:
         return {"mean": None, "sd": None, "lower_quartile": None, "median": None, "upper_quartile": None}
     spread = values.std(ddof=1)
     decimals = 2 - math.floor(math.log10(spread)) if np.ptp(values) else 6

@@ -1,14 +1,14 @@
 """What may be passed on: counts without small cells, and curves on rounded grids."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sequela.core.arrays import Floats
+from sequela.core.arrays import Bools, Floats, Ints
 from sequela.core.privacy import FEWEST_SHOWN
 from sequela.validation.facts import Count, Curve, Estimate, Share
 
@@ -40,6 +40,11 @@ class Bounds:
 
 
 SMALL = Bounds(1, FEWEST_SHOWN - 1)
+
+
+def count_distinct(numbers: Ints) -> int:
+    """Of rows or patients, which are numbered from 0."""
+    return int(np.count_nonzero(np.bincount(numbers)))
 
 
 def is_small(count: int) -> bool:
@@ -80,6 +85,17 @@ def breakdown(counts: Sequence[int]) -> list[Bounds]:
 def totals(breakdowns: Sequence[Sequence[Bounds]]) -> list[Bounds]:
     """The margin of a two-way table, as sums of what it shows: exact totals would give hidden cells back."""
     return [sum(cells, Bounds(0, 0)) for cells in zip(*breakdowns, strict=True)]
+
+
+def bands(values: Floats, cuts: Floats, is_enough: Callable[[Bools], bool]) -> list[Bools]:
+    """Split at each cut that leaves enough on both sides. A value on a cut goes below it."""
+    groups, rest = [], np.ones(len(values), dtype=bool)
+    for cut in cuts:
+        below, above = rest & (values <= cut), values > cut
+        if is_enough(below) and is_enough(above):
+            groups.append(below)
+            rest = above
+    return [*groups, rest]
 
 
 def inner_range(values: Floats, tail: float) -> tuple[float, float]:

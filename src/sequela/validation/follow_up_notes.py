@@ -85,4 +85,4 @@ def _in_words(sample: Sample, unreached: Unreached) -> str:
         labels = (f"'{levels[v]}'" if v in levels else "blank or rare" for v in np.unique(theirs).tolist())
         return f"those whose '{name}' is {listed(dict.fromkeys(labels), 8, 'or')}"
     edge, further = (theirs.min(), "more") if unreached.side == "above" else (theirs.max(), "less")
-    return f"those whose '{name}' is about {rounded(edge, np.nanstd(values)):g} or {further}"
+    return f"those whose '{name}' is about {rounded(edge, np.array(np.nanstd(values))):g} or {further}"

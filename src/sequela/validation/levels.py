@@ -14,12 +14,13 @@ def named_levels(sample: Sample, column: int) -> dict[float, str] | None:
     """
     described, known = sample.columns[column], ~np.isnan(sample.x[:, column])
     values: Floats = sample.x[known, column]
-    distinct, level = np.unique(values, return_inverse=True)
     has_labels = described.type in ("category", "ordered")
-    if not has_labels and len(distinct) > 2:
+    if not has_labels and len(values) and ((values > values.min()) & (values < values.max())).any():
         return None
-    patient = np.unique(sample.groups[known], return_inverse=True)[1]
-    patients = np.bincount(np.unique(patient * len(distinct) + level) % max(len(distinct), 1))
+    by_patient = np.lexsort((sample.groups[known], values))
+    values, groups = values[by_patient], sample.groups[known][by_patient]
+    is_new = (np.diff(values, prepend=np.nan) != 0) | (np.diff(groups, prepend=0) != 0)
+    distinct, patients = np.unique(values[is_new], return_counts=True)
     common = distinct[patients >= FEWEST_SHOWN].tolist()
     if has_labels:
         return {value: described.label(int(value)) for value in common if value < len(described.levels)}

@@ -12,6 +12,7 @@ from sequela.data.cohort import Cohort
 from sequela.data.outcomes import Binary, Outcome, TimeToEvent
 from sequela.validation.censoring_influence import CensoringInfluence
 from sequela.validation.censoring_strata import banded, crossed, followed, members_of
+from sequela.validation.disclosure import count_distinct
 from sequela.validation.estimates import Statistic
 from sequela.validation.facts import Status
 
@@ -109,14 +110,19 @@ class Observations:
         return members_of(self.folds)
 
     def count_rows(self, among: Bools | slice = slice(None)) -> int:
-        return int(np.count_nonzero(np.bincount(self.rows[among])))
+        return self._count(self.rows, among)
 
     def count_patients(self, among: Bools | slice = slice(None)) -> int:
-        return int(np.count_nonzero(np.bincount(self.patients[among])))
+        return self._count(self.patients, among)
+
+    def _count(self, names: Ints, among: Bools | slice) -> int:
+        if self._patient_count == len(self):
+            return len(self) if isinstance(among, slice) else int(np.count_nonzero(among))
+        return count_distinct(names[among])
 
     @cached_property
     def _patient_count(self) -> int:
-        return self.count_patients()
+        return count_distinct(self.patients)
 
     @cached_property
     def cases(self) -> Bools:

@@ -8,6 +8,7 @@ from sequela.validation import decisions, groups
 from sequela.validation.calibration import binned_calibration, smooth_calibration
 from sequela.validation.comparison import Comparison
 from sequela.validation.disclosure import curve, shown
+from sequela.validation.distributions import distributions
 from sequela.validation.estimates import estimate, student_interval, wilson_interval
 from sequela.validation.facts import Performance
 from sequela.validation.held_out import RECIPE
@@ -43,7 +44,7 @@ def performance(cohort: Cohort, predictions: Predictions, index: int, at: Compar
     grid = decisions.threshold_grid(seen, at.predicted, cohort.thresholds) if is_risk else np.empty(0)
     found["observed"] = (wilson_interval if is_risk else student_interval)(seen.mean(seen.y))
     found["models"] = {name: at.performance(name, grid) for name in at.models}
-    found["distributions"] = decisions.distributions(seen, at.predicted)
+    found["distributions"] = distributions(seen, at.predicted)
     found["centres"] = groups.centres(predictions.everyone[index], recipe, cohort.by) if cohort.by else None
     found["subgroups"] = [groups.subgroups(seen, recipe, by) for by in cohort.subgroups]
     if not recipe.ranking_only:

@@ -1,7 +1,8 @@
 """Random-effects meta-analysis of a measure over centres."""
 
 import numpy as np
-from scipy import optimize, special
+import scipy  # Its optimisers take long to import, and load only when they are used.
+from scipy import special
 
 from sequela.core.arrays import Floats
 from sequela.validation.estimates import LOGIT, PLAIN, SCALES, UPPER_TAIL, Statistic, estimate
@@ -47,5 +48,5 @@ def _between_variance(values: Floats, variances: Floats) -> float:
     grid = np.ptp(values) * np.linspace(0, 1, 41) ** 2
     best = int(np.argmin([deviance(spread) for spread in grid]))
     around = grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)]
-    found = optimize.minimize_scalar(deviance, bounds=around, options={"xatol": 1e-9 * grid[-1]})
+    found = scipy.optimize.minimize_scalar(deviance, bounds=around, options={"xatol": 1e-9 * grid[-1]})
     return float(found.x**2)

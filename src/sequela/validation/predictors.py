@@ -8,6 +8,7 @@ from sequela.core.arrays import Floats, Ints
 from sequela.data.sample import Sample
 from sequela.fitting.preparation import typical_values
 from sequela.model.forms.form import Form, block_rows
+from sequela.model.plan import plan_of
 from sequela.runner.runner import Runner
 from sequela.validation.disclosure import curve, inner_range, round_grid
 from sequela.validation.estimates import student_interval
@@ -36,15 +37,20 @@ class _Edits:
 
 
 def _predict_edited(x: Floats, edits: _Edits, seed: int) -> Floats:
-    """edits × rows × h. Several edits go into one call, since a call costs much the same for few rows."""
-    base, step = x[edits.rows], max(block_rows(x.shape[1]) // len(edits.rows), 1)
-    parts = []
-    for start in range(0, len(edits.columns), step):
-        columns = edits.columns[start : start + step]
-        copies = np.tile(base, (len(columns), 1, 1))
-        copies[np.arange(len(columns)), :, columns] = edits.values[start : start + step]
-        parts.append(edits.form.predict(copies.reshape(-1, x.shape[1])).reshape(len(columns), len(base), -1))
-    return np.concatenate(parts)
+    """edits × rows × h. Each distinct edited row is predicted once, and many edits change nothing."""
+    own = x[edits.rows, edits.columns[:, None]]
+    values, columns, rows = np.broadcast_arrays(edits.values, edits.columns[:, None], edits.rows)
+    is_changed = (values != own) & ~(np.isnan(values) & np.isnan(own))
+    value = np.unique(values, return_inverse=True)[1].reshape(own.shape)
+    edit = np.where(is_changed, 1 + value * x.shape[1] + columns, 0)
+    _, first, place = np.unique(edit * len(x) + rows, return_index=True, return_inverse=True)
+    parts, step = [], block_rows(x.shape[1])
+    for start in range(0, len(first), step):
+        block = np.unravel_index(first[start : start + step], own.shape)
+        copies = x[rows[block]]
+        copies[np.arange(len(copies)), columns[block]] = values[block]
+        parts.append(plan_of(edits.form)(copies))
+    return np.concatenate(parts)[place.reshape(own.shape)]
 
 
 def permutation_importance(

@@ -5,8 +5,7 @@ import numpy as np
 from sequela.core.arrays import Floats
 from sequela.core.privacy import FEWEST_SHOWN
 from sequela.data.outcomes import TimeToEvent
-from sequela.validation.calibration import bands
-from sequela.validation.disclosure import SMALL, curve_through, is_small, round_grid, shown
+from sequela.validation.disclosure import SMALL, bands, curve_through, is_small, round_grid, shown
 from sequela.validation.estimates import estimate, wilson_interval
 from sequela.validation.facts import Count, Curve, RiskGroup
 from sequela.validation.observations import Observations

@@ -15,7 +15,7 @@ from sequela.data.cohort import Cohort
 from sequela.data.outcomes import EVENT, TimeToEvent
 from sequela.data.sample import Sample
 from sequela.fitting.preparation import level_counts
-from sequela.validation.disclosure import is_small
+from sequela.validation.disclosure import count_distinct, is_small
 from sequela.validation.estimates import UPPER_TAIL
 from sequela.validation.facts import Criterion, SampleSize
 
@@ -36,8 +36,8 @@ ASSUMPTION = (
 def sample_size(cohort: Cohort) -> SampleSize:
     """For this cohort's candidate parameters. The anticipated R² is fixed, never taken from a fit."""
     sample, outcome = cohort.sample, cohort.sample.outcome
-    parameters, patients = candidate_parameters(sample), len(np.unique(sample.groups))
-    events = len(np.unique(sample.groups[outcome.observed == EVENT]))
+    parameters, patients = candidate_parameters(sample), count_distinct(sample.groups)
+    events = count_distinct(sample.groups[outcome.observed == EVENT])
     r_squared, criteria = _criteria(sample, max(parameters, 1))
     needed = max((criterion["patients"] for criterion in criteria), default=None)
     has_ratio = outcome.is_risk and parameters and not is_small(events) and not is_small(patients - events)

@@ -9,9 +9,9 @@ from sequela.core.arrays import Floats
 from sequela.core.privacy import FEWEST_SHOWN
 from sequela.data.sample import Sample
 from sequela.model.forms.form import Form
+from sequela.model.plan import plan_of
 from sequela.runner.runner import Runner
-from sequela.validation.calibration import bands
-from sequela.validation.disclosure import curve
+from sequela.validation.disclosure import bands, curve
 from sequela.validation.facts import Chosen, Curve, Stability
 from sequela.validation.held_out import RECIPE, HeldOutFold
 
@@ -30,7 +30,7 @@ def refit_predictions(sample: Sample, folds: list[HeldOutFold], runner: Runner) 
 
 
 def _predict(x: Floats, form: Form, seed: int) -> Floats:
-    return form.predict(x)
+    return plan_of(form)(x)
 
 
 def fold_stability(folds: list[HeldOutFold], refits: Floats, thresholds: tuple[float, ...]) -> Stability:

@@ -55,6 +55,8 @@ class _Losses:
         measure = PROPER_SCORES[horizons[0].seen.outcome.kind]
         spreads = np.sqrt([horizon.training_variances.get(measure, 0.0) for horizon in horizons])
         self.training_variance = float(spreads.mean() ** 2)
+        self._gains: dict[tuple[str, str], Estimate] = {}
+        self._rounding = 1e-9 * proper_score(horizons[-1].seen, horizons[-1].predicted).value
 
     def has(self, name: str) -> bool:
         return name == MEAN or name in self.horizons[0].models
@@ -63,6 +65,11 @@ class _Losses:
         return widened(sum(statistics[1:], statistics[0]) * (1 / len(statistics)), self.training_variance)
 
     def gain(self, model: str, over: str) -> Estimate:
+        if (model, over) not in self._gains:
+            self._gains[model, over] = self._gain(model, over)
+        return self._gains[model, over]
+
+    def _gain(self, model: str, over: str) -> Estimate:
         gains = []
         for horizon in self.horizons:
             pair = (horizon.models[name] for name in (RECIPE, model, over) if name in horizon.models)
@@ -76,8 +83,7 @@ class _Losses:
         if not (self.has(model) and self.has(other)):
             return False
         # Two models that differ only by rounding have a tiny gain with a tinier interval.
-        last = self.horizons[-1]
-        return (self.gain(model, other)["lower"] or 0) > 1e-9 * proper_score(last.seen, last.predicted).value
+        return (self.gain(model, other)["lower"] or 0) > self._rounding
 
 
 def _loss(horizon: Comparison, seen: Observations, name: str) -> Statistic:

@@ -64,11 +64,11 @@ def layer_chart(inputs: str, layers: list[list[Node]]) -> Sheet:
         top, slot = bottom + LAYER_GAP, min(150, room / len(nodes))
         centres = [middle + slot * (position - (len(nodes) - 1) / 2) for position in range(len(nodes))]
         _connect(sheet, sources, bottom, centres, top)
-        sheet.text(4, top + BOX_HEIGHT / 2, f"Layer {number}", color=SOFT)
+        sheet.text(4, top + BOX_HEIGHT / 2, f"Layer {number}", colour=SOFT)
         for centre, node in zip(centres, nodes, strict=True):
             sheet.box(centre - slot / 2 + 4, top, slot - 8, BOX_HEIGHT, BLUE_WASH, BLUE)
-            sheet.text(centre, top + 15, node.title, slot + 8, size=9, ha="center")
-            sheet.text(centre, top + 30, node.detail, slot + 8, size=8.5, ha="center", color=SOFT)
+            sheet.text(centre, top + 15, node.title, slot + 8, size=9, anchor="middle")
+            sheet.text(centre, top + 30, node.detail, slot + 8, size=8.5, anchor="middle", colour=SOFT)
         sources, bottom = [(x, node.weight) for x, node in zip(centres, nodes, strict=True)], top + BOX_HEIGHT
     _connect(sheet, sources, bottom, [middle], bottom + LAYER_GAP)
     _text_box(sheet, middle - 60, bottom + LAYER_GAP, 120, ["Prediction"], WASH, GREY, centred=True)
@@ -85,13 +85,14 @@ def _connect(
     for x, weight in sources:
         sheet.line([x, x], [bottom, rail], ARROW)
         if weight is not None:
-            sheet.text(x + 5, bottom + 10, f"× {weight:.2f}", size=9, color=BLUE, weight="bold")
+            sheet.text(x + 5, bottom + 10, f"× {weight:.2f}", size=9, colour=BLUE, bold=True)
     for x in targets:
         _arrow(sheet, x, rail, top)
 
 
 def _arrow(sheet: Sheet, x: float, start: float, end: float) -> None:
-    sheet.line([x, x], [start, end - 3], ARROW, marker="v", markevery=[1])
+    sheet.line([x, x], [start, end - 3], ARROW)
+    sheet.line([x], [end - 3], Pen(GREY, marker="arrow"))
 
 
 def _wrapped(text: str, room: float, most_lines: int) -> list[str]:
@@ -114,6 +115,7 @@ def _text_box(
     centred: bool = False,
 ) -> None:
     sheet.box(left, top, across, _box_height(lines), fill, edge)
-    x, align = (left + across / 2, "center") if centred else (left + 10, "left")
+    x = left + (across / 2 if centred else 10)
     for position, line in enumerate(lines):
-        sheet.text(x, top + 6 + LINE_HEIGHT * (position + 0.5), line, across, ha=align)
+        y = top + 6 + LINE_HEIGHT * (position + 0.5)
+        sheet.text(x, y, line, across, anchor="middle" if centred else None)

@@ -1,11 +1,9 @@
 """Charts with one labelled row for each thing: forest plots and ranked bars."""
 
-from dataclasses import dataclass, field
-
-import numpy as np
-from matplotlib.collections import PolyCollection
+from dataclasses import dataclass, field, replace
 
 from sequela.core.text import width
+from sequela.reporting.charts.axes import BELOW, EDGE, Axis, Scale, draw_x_axis
 from sequela.reporting.charts.sheet import (
     BLUE,
     FULL_WIDTH,
@@ -13,17 +11,14 @@ from sequela.reporting.charts.sheet import (
     INK,
     LETTER,
     SOFT,
-    Axis,
     Pen,
     Sheet,
     chart,
-    set_ticks,
-    span,
 )
 from sequela.validation.facts import Estimate
 
-ROW_HEIGHT, BELOW, GAP, MOST_STRIPS_ACROSS = 17, 38, 26, 3
-DOT, STRONG_DOT = Pen(SOFT, "", marker="o"), Pen(BLUE, "", marker="D")
+ROW_HEIGHT, GAP, MOST_STRIPS_ACROSS = 17, 26, 3
+DOT, STRONG_DOT = Pen(SOFT, marker="dot"), Pen(BLUE, marker="diamond")
 
 
 @dataclass(frozen=True)
@@ -63,27 +58,24 @@ def forest_chart(labels: list[str], strips: list[Strip]) -> Sheet:
 
 
 def draw_strip(sheet: Sheet, strip: Strip, left: float, top: float, across: float, down: float) -> None:
-    rows = len(strip.estimates)
-    numbers = np.full((rows, 3), np.nan)
-    for row, estimate in enumerate(strip.estimates):
-        if isinstance(estimate, str):
-            sheet.text(left + 4, top + down * (row + 0.5) / rows, estimate, across, size=8.5, color=SOFT)
-        else:
-            numbers[row] = np.array([estimate["value"], estimate["lower"], estimate["upper"]], dtype=float)
-    axes = sheet.axes(left, top, across, down)
-    axes.set(xlim=strip.axis.limits or span([*numbers[np.isfinite(numbers)], strip.reference]), yticks=[])
-    axes.set_ylim(rows - 0.5, -0.5)
-    axes.spines["left"].set_visible(False)
-    set_ticks(axes.xaxis, strip.axis, 5 if across > 200 else 3)
-    axes.grid(axis="x")
-    if strip.reference is not None:
-        axes.plot([strip.reference] * 2, [-0.5, rows - 0.5], color=GREY, linewidth=0.9)
-    is_strong = np.isin(np.arange(rows), list(strip.strong))
-    for chosen, pen in ((~is_strong, DOT), (is_strong, STRONG_DOT)):
-        values, lower, upper = numbers[chosen].T
-        axes.hlines(np.flatnonzero(chosen), lower, upper, color=pen.colour, linewidth=1.2)
-        axes.plot(values, np.flatnonzero(chosen), **pen.style)
-    sheet.text(left + across / 2, top + down + 25, strip.axis.title, across + GAP, ha="center", color=SOFT)
+    estimates = [one for one in strip.estimates if not isinstance(one, str)]
+    values = [value for one in estimates for value in (one["value"], one["lower"], one["upper"])]
+    x = Scale(strip.axis, left, left + across, [*values, strip.reference])
+    draw_x_axis(sheet, x, top + down, x.ticks(5 if across > 200 else 3), grid_top=top)
+    heights = [top + down * (row + 0.5) / len(strip.estimates) for row in range(len(strip.estimates))]
+    with sheet.clipped(left, top, across, down):
+        if strip.reference is not None:
+            sheet.line([x(strip.reference)] * 2, [top, top + down], Pen(GREY, weight=0.9))
+        for row, (y, one) in enumerate(zip(heights, strip.estimates, strict=True)):
+            if isinstance(one, str) or one["value"] is None:
+                continue
+            pen = STRONG_DOT if row in strip.strong else DOT
+            if one["lower"] is not None and one["upper"] is not None:
+                sheet.line([x(one["lower"]), x(one["upper"])], [y, y], Pen(pen.colour, weight=1.2))
+            sheet.line([x(one["value"])], [y], pen)
+    for y, one in zip(heights, strip.estimates, strict=True):
+        if isinstance(one, str):
+            sheet.text(left + 4, y, one, across, size=8.5, colour=SOFT)
 
 
 @chart
@@ -94,23 +86,17 @@ def bar_chart(bars: list[Bar], axis: Axis, knee: int = 0) -> Sheet:
     across = FULL_WIDTH - left - GAP
     sheet = Sheet(FULL_WIDTH, 4 + down + BELOW)
     _write_labels(sheet, labels, left, 4)
-    axes = sheet.axes(left, 4, across, down)
-    longest = 1.15 * max(bar.length for bar in bars) or 1
-    axes.set(xlim=(0, longest), ylim=(len(bars) - 0.5, -0.5), yticks=[])
-    outlines = [
-        [(0, row - 0.34), (bar.length, row - 0.34), (bar.length, row + 0.34), (0, row + 0.34)]
-        for row, bar in enumerate(bars)
-    ]
-    axes.add_collection(PolyCollection(outlines, facecolors=[bar.colour for bar in bars]), autolim=False)
-    set_ticks(axes.xaxis, axis)
-    axes.grid(axis="x")
+    x = Scale(replace(axis, limits=(0, 1.15 * max(bar.length for bar in bars) or 1)), left, left + across)
+    draw_x_axis(sheet, x, 4 + down, x.ticks(5), grid_top=4)
     for row, bar in enumerate(bars):
-        sheet.text(left + across * bar.length / longest + 5, 4 + ROW_HEIGHT * (row + 0.5), bar.mark, size=8.5)
+        y, end = 4 + ROW_HEIGHT * (row + 0.5), x(max(bar.length, 0))
+        sheet.box(left, y - 0.34 * ROW_HEIGHT, end - left, 0.68 * ROW_HEIGHT, bar.colour)
+        sheet.text(end + 5, y, bar.mark, size=8.5)
+    sheet.line([left, left], [4, 4 + down], EDGE)
     if 0 < knee < len(bars):
         y = 4 + ROW_HEIGHT * knee
-        sheet.line([4, left + across], [y, y], Pen(INK, (0, (4, 3)), 0.8))
-        sheet.text(left + across, y + 8, "knee", size=8.5, ha="right", style="italic")
-    sheet.text(left + across / 2, 4 + down + 25, axis.title, ha="center", color=SOFT)
+        sheet.line([4, left + across], [y, y], Pen(INK, (4, 3), 0.8))
+        sheet.text(left + across, y + 8, "knee", size=8.5, anchor="end")
     return sheet
 
 
@@ -123,4 +109,4 @@ def _write_labels(
 ) -> None:
     for row, label in enumerate(labels):
         colour = BLUE if row in strong else INK
-        sheet.text(left - 10, top + ROW_HEIGHT * (row + 0.5), label, left - 12, ha="right", color=colour)
+        sheet.text(left - 10, top + ROW_HEIGHT * (row + 0.5), label, left - 12, anchor="end", colour=colour)

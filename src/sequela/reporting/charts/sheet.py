@@ -1,21 +1,10 @@
 """The sheet that every chart is drawn on: fixed margins in points, one style, text kept as text."""
 
-import io
-import re
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, ParamSpec
-
-import matplotlib.style
-from matplotlib.axes import Axes
-from matplotlib.axis import Axis as DrawnAxis
-from matplotlib.backends.backend_svg import FigureCanvasSVG
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import FancyBboxPatch
-from matplotlib.ticker import MaxNLocator
-from matplotlib.transforms import Affine2D
+from html import escape
+from typing import Literal, ParamSpec
 
 from sequela.core.text import harmless, shortened, width
 
@@ -27,28 +16,13 @@ INK, SOFT, GREY, RULE, WASH, BLUE_WASH = "#1c2630", "#55626e", "#8d99a4", "#e3e8
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"
 
-_STYLE = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "sequela",
-    "text.parse_math": False,
-    "text.color": INK,
-    "font.family": "DejaVu Sans",
-    "font.size": 9.5,
-    "axes.edgecolor": GREY,
-    "axes.linewidth": 0.7,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.axisbelow": True,
-    "grid.color": RULE,
-    "grid.linewidth": 0.6,
-    **{f"{axis}tick.major.size": 0 for axis in "xy"},
-    **{f"{axis}tick.major.pad": 5 for axis in "xy"},
-    **{f"{axis}tick.labelsize": 9 for axis in "xy"},
-    **{f"{axis}tick.labelcolor": SOFT for axis in "xy"},
+Point = tuple[float, float]
+Marker = Literal["dot", "diamond", "arrow"]
+_MARKERS: dict[Marker, str] = {
+    "dot": "m-2.75 0a2.75 2.75 0 1 0 5.5 0a2.75 2.75 0 1 0 -5.5 0z",
+    "diamond": "m0 -3.9l3.9 3.9l-3.9 3.9l-3.9 -3.9z",
+    "arrow": "m-3 -2.75h6l-3 6z",
 }
-# Text is measured in Matplotlib's own font, so that every computer writes the same file.
-_MEASURED_FONT = re.compile(r"(<text [^>]*?)'DejaVu Sans'")
-_GROUP_ID = re.compile(r'<g id="[^"]*"')
 
 
 @dataclass(frozen=True)
@@ -56,63 +30,109 @@ class Pen:
     """Series differ in dashes or marks as well as in colour, so they survive a grey print."""
 
     colour: str
-    dashes: Any = "-"
+    dashes: tuple[float, ...] = ()
+    """The lengths drawn and skipped, in units of the weight."""
     weight: float = 1.5
-    marker: str = ""
-
-    @property
-    def style(self) -> dict[str, Any]:
-        line = {"color": self.colour, "linestyle": self.dashes, "linewidth": self.weight}
-        return line | {"marker": self.marker, "markersize": 4.5}
-
-
-@dataclass(frozen=True)
-class Axis:
-    title: str
-    percent: bool = False
-    limits: tuple[float, float] | None = None
+    marker: Marker | None = None
+    """Marks the points instead of joining them."""
 
 
 class Sheet:
-    """Positions are points from the top left corner."""
+    """An SVG drawing. Positions are points from the top left corner, and later shapes cover earlier ones."""
 
     def __init__(self, across: float, down: float) -> None:
         self.across, self.down = across, down
-        self.figure = Figure((across / 72, down / 72), dpi=72)
-        self.points = Affine2D().scale(1, -1).translate(0, down)
+        self._parts = [_tag("rect", width=across, height=down, fill="#ffffff")]
 
-    def axes(self, left: float, top: float, across: float, down: float) -> Axes:
-        bottom = self.down - top - down
-        return self.figure.add_axes(
-            (left / self.across, bottom / self.down, across / self.across, down / self.down)
-        )
-
-    def text(self, x: float, y: float, text: str, room: float = FULL_WIDTH, **style: Any) -> None:
+    def text(
+        self,
+        x: float,
+        y: float,
+        text: str,
+        room: float = FULL_WIDTH,
+        *,
+        size: float | None = None,
+        anchor: Literal["middle", "end"] | None = None,
+        colour: str = INK,
+        bold: bool = False,
+        upwards: bool = False,
+    ) -> None:
         """One line, centred on the height `y` and shortened to `room` points."""
-        fitted = shortened(harmless(text), room / LETTER)
+        if not text:
+            return
         # Aligning on the baseline keeps a line with Chinese or accents level with its neighbours.
-        below = 0 if style.get("rotation") else 3.3
-        self.figure.text(x, y + below, fitted, transform=self.points, rotation_mode="anchor", **style)
-
-    def line(self, x: Sequence[float], y: Sequence[float], pen: Pen, **style: Any) -> None:
-        self.figure.add_artist(Line2D(x, y, transform=self.points, **pen.style | style))
-
-    def box(self, left: float, top: float, across: float, down: float, fill: str, edge: str) -> None:
-        style: dict[str, Any] = {
-            "facecolor": fill,
-            "edgecolor": edge,
-            "linewidth": 0.7,
-            "transform": self.points,
-        }
-        self.figure.add_artist(
-            FancyBboxPatch((left, top), across, down, "round,pad=0,rounding_size=3", **style)
+        place = (
+            {"transform": f"translate({x:.2f} {y:.2f}) rotate(-90)"} if upwards else {"x": x, "y": y + 3.3}
         )
+        style = {"font_size": size, "font_weight": "bold" if bold else None, "text_anchor": anchor}
+        fitted = escape(shortened(harmless(text), room / LETTER), quote=False)
+        self._parts.append(_tag("text", fitted, **place, **style, fill=colour))
+
+    def lines(self, lines: Iterable[Iterable[Point]], pen: Pen) -> None:
+        if pen.marker:
+            marks = "".join(_path([point]) + _MARKERS[pen.marker] for line in lines for point in line)
+            self._add_path(marks, fill=pen.colour)
+        else:
+            dashes = " ".join(f"{length * pen.weight:g}" for length in pen.dashes) or None
+            stroke = {"stroke": pen.colour, "stroke_width": pen.weight, "stroke_dasharray": dashes}
+            self._add_path("".join(map(_path, lines)), fill="none", **stroke)
+
+    def line(self, x: Sequence[float], y: Sequence[float], pen: Pen) -> None:
+        self.lines([zip(x, y, strict=True)], pen)
+
+    def shade(self, outline: Iterable[Point], colour: str) -> None:
+        self._add_path(_path(outline), fill=colour, fill_opacity=0.14)
+
+    def box(self, left: float, top: float, across: float, down: float, fill: str, edge: str = "") -> None:
+        """With an edge, its corners are round."""
+        outline = {"stroke": edge, "stroke_width": 0.7, "rx": 3} if edge else {}
+        self._parts.append(_tag("rect", None, x=left, y=top, width=across, height=down, fill=fill, **outline))
+
+    @contextmanager
+    def clipped(self, left: float, top: float, across: float, down: float) -> Iterator[None]:
+        """What is drawn meanwhile shows only within this rectangle."""
+        name, area = f"clip{len(self._parts)}", _tag("rect", x=left, y=top, width=across, height=down)
+        self._parts += [_tag("clipPath", area, id=name), f'<g clip-path="url(#{name})">']
+        yield
+        self._parts.append("</g>")
 
     def key(self, left: float, top: float, entries: Sequence["KeyEntry"]) -> None:
         for entry in entries:
             x, y = left + entry.x, top + entry.y
-            self.line([x, x + 9, x + 18], [y] * 3, entry.pen, markevery=[1])
+            self.lines([[(x + 9, y)] if entry.pen.marker else [(x, y), (x + 18, y)]], entry.pen)
             self.text(x + 23, y, entry.label, size=9)
+
+    def svg(self) -> str:
+        drawing = _tag(
+            "svg",
+            "\n".join(["", *self._parts, ""]),
+            xmlns="http://www.w3.org/2000/svg",
+            width=f"{self.across:g}pt",
+            height=f"{self.down:g}pt",
+            viewBox=f"0 0 {self.across:g} {self.down:g}",
+            font_family="Arial, Helvetica, sans-serif",
+            font_size=9.5,
+            stroke_linejoin="round",
+        )
+        return f'<?xml version="1.0" encoding="utf-8"?>\n{drawing}\n'
+
+    def _add_path(self, path: str, **style: object) -> None:
+        if path:
+            self._parts.append(_tag("path", None, d=path, **style))
+
+
+def _tag(name: str, content: str | None = None, /, **attributes: object) -> str:
+    """No attribute holds a user's text, so none is escaped."""
+    written = "".join(
+        f' {key.replace("_", "-")}="{round(value, 2) if isinstance(value, float) else value}"'
+        for key, value in attributes.items()
+        if value is not None
+    )
+    return f"<{name}{written}/>" if content is None else f"<{name}{written}>{content}</{name}>"
+
+
+def _path(points: Iterable[Point]) -> str:
+    return "".join(f"{'L' if position else 'M'}{x:.2f} {y:.2f}" for position, (x, y) in enumerate(points))
 
 
 @dataclass(frozen=True)
@@ -138,26 +158,6 @@ def laid_out_key(
     return entries, y + LINE_HEIGHT / 2 if entries else 0
 
 
-def span(values: Sequence[float | None]) -> tuple[float, float]:
-    """Limits that hold the values with a little room, even if they are all the same."""
-    known = [value for value in values if value is not None] or [0.0]
-    low, high = min(known), max(known)
-    room = 0.06 * (high - low if high - low > 1e-9 * abs(high) else abs(high) or 1)
-    return low - room, high + room
-
-
-def set_ticks(drawn: DrawnAxis, axis: Axis, most: int = 5) -> None:
-    """Round ticks within the present limits, placed once: a locator would run again at every use."""
-    low, high = drawn.get_view_interval()
-    slack = 1e-9 * (high - low)
-    ticks = MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high)
-    inside = [0.0 if abs(tick) < slack else tick for tick in ticks if low - slack <= tick <= high + slack]
-    labels = [f"{100 * tick:g}%" if axis.percent else f"{tick:g}" for tick in inside]
-    drawn.set_ticks(inside, [label.replace("-", "−") for label in labels])
-    # A fixed place for the (empty) label spares Matplotlib from measuring every tick to find one.
-    drawn.set_label_coords(0, 0)
-
-
 Arguments = ParamSpec("Arguments")
 
 
@@ -165,17 +165,6 @@ def chart(draw: Callable[Arguments, Sheet]) -> Callable[Arguments, Callable[[], 
     """Turn a function that fills a sheet into one that returns the means to get its SVG, when needed."""
 
     def deferred(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Callable[[], str]:
-        return lambda: _svg(lambda: draw(*args, **kwargs))
+        return lambda: draw(*args, **kwargs).svg()
 
     return deferred
-
-
-def _svg(draw: Callable[[], Sheet]) -> str:
-    output = io.StringIO()
-    with matplotlib.style.context(_STYLE, after_reset=True), warnings.catch_warnings():
-        # The viewer's fonts supply the glyphs that the measuring font lacks.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        FigureCanvasSVG(draw().figure).print_svg(output, metadata=metadata)
-    svg = _GROUP_ID.sub("<g", output.getvalue())
-    return re.sub(r"\n +", "\n", _MEASURED_FONT.sub(r"\1Arial, Helvetica, sans-serif", svg))

@@ -1,7 +1,7 @@
 """Whether the predictions can be taken at face value."""
 
+from sequela.reporting.charts.axes import Axis, span
 from sequela.reporting.charts.curves import Plot, Series, line_chart
-from sequela.reporting.charts.sheet import Axis, span
 from sequela.reporting.document import Block, Blocks, Figure, Folded, Paragraph
 from sequela.reporting.sections.comparison import measures_table, without_average
 from sequela.reporting.sections.pens import POINTS_PEN, model_pen

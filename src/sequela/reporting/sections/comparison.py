@@ -1,8 +1,8 @@
 """Every model on the same held-out patients, with the paired differences from the model under test."""
 
+from sequela.reporting.charts.axes import Axis
 from sequela.reporting.charts.curves import Plot, Series, line_chart
 from sequela.reporting.charts.rows import Strip, forest_chart
-from sequela.reporting.charts.sheet import Axis
 from sequela.reporting.document import Blocks, Figure, Folded, Paragraph, Table, row
 from sequela.reporting.numbers import (
     TERMS,

@@ -3,15 +3,14 @@
 from dataclasses import replace
 
 from sequela.core.text import capitalised
+from sequela.reporting.charts.axes import Axis, span
 from sequela.reporting.charts.curves import Series, line_chart
 from sequela.reporting.charts.rows import Strip, forest_chart
-from sequela.reporting.charts.sheet import Axis, span
 from sequela.reporting.document import Blocks, Cell, Figure, Paragraph, Row, Table, row
 from sequela.reporting.numbers import TERMS, count_cell, measure_cell, number_cell
 from sequela.reporting.sections.calibration import calibration_plot
 from sequela.reporting.sections.pens import MOST_GROUPS_DRAWN, group_pen
 from sequela.reporting.view import View
-from sequela.validation.estimates import estimate
 from sequela.validation.facts import Breakdown, Estimate, Measure, Performance, Pooled
 
 MOST_CENTRES_DRAWN = 40
@@ -46,7 +45,11 @@ def _pooling(breakdown: Breakdown) -> str:
 
 def _new_centre(pooled: Pooled) -> Estimate:
     """Without its interval it would read as a promise of the pooled value."""
-    return pooled["new_centre"] if pooled["new_centre"]["lower"] is not None else estimate()
+    return (
+        pooled["new_centre"]
+        if pooled["new_centre"]["lower"] is not None
+        else Estimate(value=None, lower=None, upper=None)
+    )
 
 
 def subgroups(view: View, at: Performance) -> Blocks:

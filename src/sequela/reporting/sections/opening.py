@@ -1,8 +1,8 @@
 """The first chapter: all outcomes at a glance, then each one's verdict with the formula that it calls for."""
 
 from sequela.core.text import capitalised
+from sequela.reporting.charts.axes import Axis
 from sequela.reporting.charts.rows import Strip, forest_chart
-from sequela.reporting.charts.sheet import Axis
 from sequela.reporting.document import Blocks, Cell, Figure, Folded, Paragraph, Table, row
 from sequela.reporting.numbers import TERMS, count_cell, glossary, is_estimated, measure_cell, number_cell
 from sequela.reporting.sections.formula import formula_blocks

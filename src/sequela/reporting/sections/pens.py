@@ -5,23 +5,23 @@ from itertools import product
 from sequela.reporting.charts.sheet import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SKY, VERMILION, Pen
 from sequela.reporting.view import View
 
-DASHED, DOTTED, DASH_DOT = (0, (4, 1.6)), (0, (1, 1.3)), (0, (5, 1.4, 1, 1.4))
-RECIPE_PEN, POINTS_PEN = Pen(BLUE, weight=2), Pen(INK, "", marker="o")
+SOLID, DASHED, DOTTED, DASH_DOT = (), (4, 1.6), (1, 1.3), (5, 1.4, 1, 1.4)
+RECIPE_PEN, POINTS_PEN = Pen(BLUE, weight=2), Pen(INK, marker="dot")
 _MODEL_PENS = {
     "prediction": RECIPE_PEN,
     "regression": Pen(VERMILION, DASHED),
     "short": Pen(GREEN, DOTTED),
     "clinical": Pen(PURPLE, DASH_DOT),
-    "published": Pen(ORANGE, (0, (8, 2))),
+    "published": Pen(ORANGE, (8, 2)),
 }
 _FURTHER_PENS = [
-    Pen(colour, dashes, 1) for dashes, colour in product(["-", DASHED, DOTTED], [INK, SKY, ORANGE, GREY])
+    Pen(colour, dashes, 1) for dashes, colour in product([SOLID, DASHED, DOTTED], [INK, SKY, ORANGE, GREY])
 ]
 _GROUP_PENS = [
     Pen(colour, dashes)
     for colour, dashes in zip(
         [BLUE, VERMILION, GREEN, PURPLE, ORANGE, INK],
-        ["-", DASHED, DOTTED, DASH_DOT, "-", DASHED],
+        [SOLID, DASHED, DOTTED, DASH_DOT, SOLID, DASHED],
         strict=True,
     )
 ]

@@ -1,9 +1,9 @@
 """What the predictions lean on, and which columns were left out."""
 
 from sequela.core.text import counted
+from sequela.reporting.charts.axes import Axis, span
 from sequela.reporting.charts.curves import Plot, Series, panel_chart
 from sequela.reporting.charts.rows import Strip, forest_chart
-from sequela.reporting.charts.sheet import Axis, span
 from sequela.reporting.document import Blocks, Figure, Folded, Paragraph, Table, row
 from sequela.reporting.numbers import TERMS, decimals_for, estimate_cell
 from sequela.reporting.sections.pens import RECIPE_PEN

@@ -11,10 +11,11 @@ from sequela.recipes.details import (
     PrunedStackDetails,
     StackNetDetails,
 )
+from sequela.reporting.charts.axes import Axis
 from sequela.reporting.charts.diagrams import Node, layer_chart
 from sequela.reporting.charts.heat_maps import removal_chart
 from sequela.reporting.charts.rows import Bar, bar_chart
-from sequela.reporting.charts.sheet import BLUE, GREY, VERMILION, Axis
+from sequela.reporting.charts.sheet import BLUE, GREY, VERMILION
 from sequela.reporting.document import Blocks, Cell, Figure, Folded, Paragraph, Row, Table, row
 from sequela.reporting.numbers import decimals_for, exact, number, number_cell
 

@@ -1,7 +1,7 @@
 """How much the model depends on which patients it happened to learn from."""
 
+from sequela.reporting.charts.axes import Axis, span
 from sequela.reporting.charts.curves import Plot, Series, line_chart
-from sequela.reporting.charts.sheet import Axis, span
 from sequela.reporting.document import Blocks, Figure, Folded, Heading, Paragraph, Table, row
 from sequela.reporting.numbers import number, number_cell
 from sequela.reporting.sections.pens import RECIPE_PEN
