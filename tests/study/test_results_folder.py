@@ -84,7 +84,7 @@ def test_a_full_disk_leaves_the_earlier_results_whole(earlier, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     before = contents(earlier)
-    monkeypatch.setattr("sequela.study.results.write_csv", full)
+    monkeypatch.setattr("sequela.study.csv_output.write_csv", full)
     with pytest.raises(OSError, match="No space"):
         sequela.run(study(SCORE), spreadsheet(100), out=earlier, overwrite=True)
     assert contents(earlier) == before

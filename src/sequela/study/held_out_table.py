@@ -50,11 +50,10 @@ def _one_outcome(cohort: Cohort, held_out: HeldOut) -> dict[str, np.ndarray]:
         columns[_ID] = np.array(cohort.ids, dtype=object)[rows]
     if isinstance(outcome, TimeToEvent):
         columns |= {"time": outcome.time[rows], "horizon": outcome.horizons[horizon]}
+        columns[STRATUM], columns[WEIGHT] = _censoring(Predictions.of(cohort, held_out))[:, line, horizon]
     for model in held_out.titles:
         values = [f.predictions.get(model, np.full((len(f.rows), horizons), np.nan)) for f in folds]
         columns[model] = np.concatenate(values)[line, horizon]
-    if isinstance(outcome, TimeToEvent):
-        columns[STRATUM], columns[WEIGHT] = _censoring(Predictions.of(cohort, held_out))[:, line, horizon]
     return columns
 
 
