@@ -11,6 +11,7 @@ from sequela.core.compiled import bare_kernel, inlined
 from sequela.fitting.branching.rows import Rows
 from sequela.model.forms.decision_tree import SPREAD, STAY, DecisionTree
 from sequela.model.forms.questions import UNPLACED, Indices, Questions, answer, gather
+from sequela.model.forms.row_sets import lowest_member
 
 T = TypeVar("T")
 NODES, QUESTIONS, WAITING = range(3)
@@ -185,14 +186,17 @@ def deal(rows: Rows, nodes: Nodes, node: int) -> None:
     members, shares = held(nodes, node)
     question, last, default = nodes.first_question[node], nodes.last_question[node], nodes.defaults[node]
     cells, cut = rows.by_column[nodes.columns[question]], nodes.cuts[question]
-    routes, taken, any_spread = nodes.routes[route_span(nodes, question)], nodes.route_taken, False
+    routes, taken = nodes.routes[route_span(nodes, question)], nodes.route_taken
+    any_unplaced = any_spread = False
     for i in range(len(members)):
-        route, asked = answer(cells[members[i]], cut, routes, 0, len(routes)), question
-        while route == UNPLACED:
+        taken[i] = route = answer(cells[members[i]], cut, routes, 0, len(routes))
+        any_unplaced |= route == UNPLACED
+    for i in range(len(members) if any_unplaced else 0):
+        asked = question
+        while taken[i] == UNPLACED:
             asked += 1
-            route = answer_for(rows, nodes, asked, members[i]) if asked <= last else default
-            any_spread |= route == SPREAD
-        taken[i] = route
+            taken[i] = answer_for(rows, nodes, asked, members[i]) if asked <= last else default
+            any_spread |= taken[i] == SPREAD
     placed = 0.0
     for i in range(len(members) if any_spread else 0):
         placed += shares[i] * rows.mass[members[i]] * (taken[i] >= 0)
@@ -212,18 +216,22 @@ def deal(rows: Rows, nodes: Nodes, node: int) -> None:
 
 @inlined
 def _append(rows: Rows, nodes: Nodes, node: int, child: int, route: int, share: float) -> None:
-    """Give a child this share of the rows that took a route. Each is written, and only those are counted."""
+    """Give a child this share of the rows that took a route. Bits list them without a branch for each."""
     members, shares = held(nodes, node)
-    start = end = np.uint64(nodes.stop[child])
-    for i in range(len(members)):
-        nodes.members[end], nodes.shares[end] = members[i], shares[i] * share
-        end += np.uint64(nodes.route_taken[i] == route)
+    end = np.uint64(nodes.stop[child])
     no = yes = size = 0.0
-    for place in range(start, end):
-        row = nodes.members[place]
-        weight = nodes.shares[place] * rows.mass[row]
-        event = weight * rows.y[row]
-        no, yes, size = no + (weight - event), yes + event, size + nodes.shares[place] * rows.counts[row]
+    for word in range((len(members) + 63) >> 6):
+        taken, bits = nodes.route_taken[64 * word : min(64 * word + 64, len(members))], np.uint64(0)
+        for i in range(len(taken)):
+            bits |= np.uint64(taken[i] == route) << np.uint64(i)
+        while bits:
+            place = lowest_member(word, bits)
+            row, own = members[place], shares[place] * share
+            nodes.members[end], nodes.shares[end] = row, own
+            weight = own * rows.mass[row]
+            event = weight * rows.y[row]
+            no, yes, size = no + (weight - event), yes + event, size + own * rows.counts[row]
+            end, bits = end + np.uint64(1), bits & (bits - np.uint64(1))
     nodes.stop[child] = end
     nodes.classes[child, 0] += no
     nodes.classes[child, 1] += yes

@@ -49,7 +49,8 @@ def _consulted_by_tree(tree: DecisionTree, reached: Ints, x: Floats) -> Bools:
         ancestors = ancestors[ancestors]
         on_path |= on_path.take(ancestors, axis=0)
     consulted, spread = on_path.take(reached, axis=0), np.flatnonzero(splits[reached])
-    consulted[spread] = replace(tree, values=on_path.astype(float))(x[spread]) > 0
+    if len(spread):
+        consulted[spread] = replace(tree, values=on_path.astype(float))(x[spread]) > 0
     return consulted
 
 

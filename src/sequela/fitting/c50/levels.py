@@ -56,9 +56,13 @@ def group_levels(
         gain, information = gain - blocks[place, ENTROPY], information - blocks[place, SPREAD]
     gain, information = gain + entropy(no, yes), information + xlogx(no + yes + blank) - xlogx(blank)
     best = gain, information, levels
-    for place in range(levels - 1 if levels > 2 else 0):
-        _price_merger(blocks, place, place + 1)
+    penalties = work.penalties[levels]
     for left in range(levels - 1, 1, -1):
+        # The gain only falls, and the penalty is least at one end, so no later stage could pay for itself.
+        if gain < min(penalties[left], penalties[2]) - SLACK:
+            break
+        for place in range(left if left == levels - 1 else 0):
+            _price_merger(blocks, place, place + 1)
         before, first = _cheapest_pair(blocks, following, levels, least if large == 2 else np.inf)
         if first < 0:
             break
@@ -77,7 +81,7 @@ def group_levels(
             _price_merger(blocks, before, first)
         if left > 2 and following[first] < levels:
             _price_merger(blocks, first, following[first])
-        net = gain - work.penalties[levels, left]
+        net = gain - penalties[left]
         if large >= 2 and net / information >= best[0] / best[1]:
             best = net, information, left
     branch = -1
