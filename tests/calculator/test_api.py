@@ -60,6 +60,11 @@ def test_cells_read_together_are_those_read_one_by_one(values):
     assert table_of(patients, ["x"]).text("x") == Table.from_records(patients).text("x")
 
 
+def test_a_long_whole_number_comes_back_whole_as_an_id(client):
+    answer = client.post("/api/predict", json={"patients": [PATIENTS[0] | {"patient": 2**60 + 1}]})
+    assert answer.json()["predictions"][0]["id"] == str(2**60 + 1)
+
+
 def test_a_bad_value_is_explained_by_field_and_spares_the_other_patients(client):
     patients = [PATIENTS[0] | {"bmi": 270, "age": "old"}, PATIENTS[1]]
     refused, fine = client.post("/api/predict", json={"patients": patients}).json()["predictions"]

@@ -10,6 +10,7 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from sequela.calculator.guards import Guards
 from sequela.calculator.patients import table_of
+from sequela.calculator.quick_json import QuickJsonRoute
 from sequela.calculator.schema import MOST_EXPLAINED, Answer, Description, Request, answer, describe
 from sequela.core.errors import InputError
 from sequela.core.version import VERSION
@@ -21,6 +22,7 @@ _PAGE = Path(__file__).with_name("page")
 def create_app(model: Model) -> FastAPI:
     # The interactive API pages are off because they load their scripts from the internet.
     app = FastAPI(title="Sequela calculator", version=VERSION, docs_url=None, redoc_url=None)
+    app.router.route_class = QuickJsonRoute
     app.add_middleware(Guards)
     # Checking the host stops a web page from reaching this server under a name of its own.
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])

@@ -19,7 +19,7 @@ MOST_EXPLAINED = 20
 class Request(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    patients: list[dict[str, str | int | float | bool | None]] = Field(
+    patients: list[dict[str, float | str | int | bool | None]] = Field(
         min_length=1,
         max_length=MOST_PATIENTS,
         description="Each maps every predictor of GET /api/model to its value, or to null if it is unknown.",
