@@ -181,3 +181,26 @@ def test_a_row_is_coded_alike_in_its_file_in_a_frame_and_alone(cells, kind):
 @given(cells)
 def test_the_dictionary_does_not_depend_on_the_order_of_rows(cells):
     assert coded(cells)[0] == coded(cells[::-1])[0]
+
+
+@pytest.mark.parametrize(
+    ("style", "usual", "cells", "expected"),
+    [
+        ("1.234,5", (0.9, 1.7), ["1.391"], [1.391]),
+        ("1.234,5", (0.9, 170), ["1,391"], [1.391]),
+        ("1.234,5", (900, 1700), ["1.391"], [1391]),
+        ("1.234,5", (0, 1700), ["1.391", "13.2"], [1.391, 13.2]),
+        ("1,234.5", (0, 1700), ["1,391", "13,2"], [1.391, 13.2]),
+        ("1,234.5", (0.9, 1.7), ["1,391"], [1.391]),
+        ("1234,5", (0, 1700), ["1,391", "13.2"], [1391, 13.2]),
+    ],
+)
+def test_a_new_files_own_numbers_outrank_the_style_of_the_training_file(style, usual, cells, expected):
+    column = Column("x", number_style=style, usual=usual)
+    assert_array_equal(encode(table_of(x=cells), [column]).x[:, 0], expected)
+
+
+def test_a_new_files_own_dates_outrank_the_order_of_the_training_file():
+    column = Column("x", "date", date_order="dmy")
+    american, iso = table_of(x=["03/04/2020", "12/25/2020"]), table_of(x=["2020-03-04", "2020-12-25"])
+    assert_array_equal(encode(american, [column]).x, encode(iso, [column]).x)

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score, root_mean_squared_error
 
 import sequela
-from tests.spreadsheets import TIME, spreadsheet
+from tests.spreadsheets import BINARY, TIME, spreadsheet, study
 
 
 def measure(results, outcome, name, model="prediction"):
@@ -112,3 +112,65 @@ def test_a_study_on_another_clock_than_the_models_is_refused(finished_run, tmp_p
     (tmp_path / "other.toml").write_text(tomlkit.dumps(keys))
     with pytest.raises(sequela.InputError, match="landmark"):
         sequela.validate(finished_run, tmp_path / "other.toml")
+
+
+@pytest.mark.parametrize(
+    ("change", "warning"),
+    [
+        (
+            {"sex": lambda rows: rows.sex.str[0] + "."},
+            "In 'sex', 100% of the values are labels that the model",
+        ),
+        ({"age": lambda rows: rows.age * 12}, "In 'age', 100% of the values lie far outside"),
+        ({"site": None}, "'site' is blank in 100% of the rows"),
+    ],
+)
+def test_a_column_that_another_cohort_records_differently_is_warned_of(finished_run, change, warning):
+    other = spreadsheet(200, seed=5)
+    assert not sequela.validate(finished_run, other).facts["outcomes"][0]["warnings"]
+
+    assert warning in " ".join(str(sequela.validate(finished_run, other.assign(**change))).split())
+    with pytest.warns(UserWarning, match=warning):
+        sequela.predict(finished_run, other.assign(**change))
+
+
+def test_an_exclusion_applies_elsewhere_even_if_a_label_was_rare_but_an_excluded_patient_stays_unnamed():
+    data, other = spreadsheet(200), spreadsheet(200, seed=5)
+    data.loc[:1, "centre"] = other.loc[:29, "centre"] = "abroad"
+    data["record"] = other["record"] = [f"MRN{k}" for k in range(200)]
+    rules = [{"column": "centre", "is": ["north", "abroad"]}, {"column": "record", "is": ["MRN77"]}]
+    model = sequela.run(study(BINARY, exclude=rules), data).model
+
+    flow = sequela.validate(model, other).facts["outcomes"][0]["cohort"]["flow"]
+    assert flow["rows"] == other.centre.isin(["south", "west"]).sum()
+    assert "MRN77" not in f"{model.study} {model.account}"
+
+
+def test_a_model_from_a_decimal_comma_file_reads_another_files_decimal_points(tmp_path):
+    data, other = (spreadsheet(200, seed).assign(age=lambda r: (r.age / 37).round(3)) for seed in (0, 5))
+    other["years"] = (other.years * 1.01).round(3)
+    data.to_csv(tmp_path / "commas.csv", sep=";", decimal=",", index=False)
+    other.to_csv(tmp_path / "points.csv", index=False)
+    model = sequela.run(study(TIME, decimal=","), tmp_path / "commas.csv").model
+
+    assert_frame_equal(model.predict(tmp_path / "points.csv"), model.predict(other))
+    from_file, from_frame = (sequela.validate(model, one) for one in (tmp_path / "points.csv", other))
+    assert_frame_equal(from_file.performance, from_frame.performance)
+
+
+def test_predictions_with_decimal_commas_are_all_evaluated_and_a_word_is_refused(tmp_path):
+    data = spreadsheet(100).assign(guess=lambda rows: (rows.fatigue + rows.age / 37).round(3))
+    data.to_csv(tmp_path / "commas.csv", sep=";", decimal=",", index=False)
+    results = sequela.evaluate(tmp_path / "commas.csv", outcome="fatigue", prediction="guess")
+
+    rmse = root_mean_squared_error(data.fatigue, data.guess)
+    assert measure(results, "fatigue", "rmse") == pytest.approx(rmse, rel=1e-4)
+    with pytest.raises(sequela.InputError, match="'guess', row 4: 'high'"):
+        words = data.guess.astype(object).mask(data.index == 3, "high")
+        sequela.evaluate(data.assign(guess=words), outcome="fatigue", prediction="guess")
+
+
+def test_evaluating_a_runs_own_predictions_gives_the_runs_auc():
+    run = sequela.run(study(BINARY, validation={"folds": 3, "repeats": 2}), spreadsheet(150))
+    again = sequela.evaluate(run.predictions, event=1)
+    assert measure(again, "observed", "auc") == pytest.approx(measure(run, "relapse", "auc"), rel=1e-4)

@@ -125,10 +125,22 @@ def test_a_new_process_reuses_every_stored_fit(earlier):
     assert stored() == before
 
 
-def test_a_manuscript_that_was_edited_is_set_aside_and_not_lost(earlier):
+@pytest.mark.parametrize("copied_without_hidden_files", [False, True])
+def test_a_manuscript_that_was_edited_is_set_aside_and_not_lost(earlier, copied_without_hidden_files):
     (earlier / "manuscript.docx").write_text("three weeks of work")
+    if copied_without_hidden_files:
+        (earlier / ".written.json").unlink()
     sequela.report(earlier)
+    assert [path.name for path in earlier.rglob("*edited*")] == ["manuscript (edited 1).docx"]
     assert (earlier / "manuscript (edited 1).docx").read_text() == "three weeks of work"
+
+
+def test_a_frame_whose_column_became_a_category_is_other_data(tmp_path):
+    data, keys = spreadsheet(100), study(SCORE, predictors=["age", "grade"])
+    data["grade"] = data.index % 4
+    sequela.run(keys, data, out=tmp_path)
+    with pytest.raises(sequela.InputError, match="not from this study and data"):
+        sequela.run(keys, data.astype({"grade": "category"}), out=tmp_path)
 
 
 def test_an_earlier_model_never_outlives_its_results(earlier):

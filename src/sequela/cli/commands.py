@@ -48,7 +48,8 @@ def init(options: Namespace) -> None:
 def check(options: Namespace) -> int:
     checked = sequela.check(options.study)
     print(json.dumps(checked.facts, indent=1) if options.json else _harmless_lines(checked.text()))
-    for problem in checked.problems:
+    # On a terminal the text has shown them already.
+    for problem in checked.problems if options.json or not sys.stdout.isatty() else ():
         say(f"Error: {problem}")
     return 2 if checked.problems else 0
 
@@ -84,8 +85,11 @@ def validate(options: Namespace) -> None:
 
 def update(options: Namespace) -> None:
     flags = _pick(options, "by", "sheet", "encoding", "out", "report", "overwrite")
-    print(sequela.update(options.model, options.data, **flags))
+    results = sequela.update(options.model, options.data, **flags)
+    print(results)
     say(f"\nUpdated model: {options.out}")
+    if results.model.keeps_rows:
+        say("Like the original, it holds patients' rows. Keep it as you keep the data.")
 
 
 def evaluate(options: Namespace) -> None:

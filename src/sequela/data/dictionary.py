@@ -87,6 +87,13 @@ class Dictionary:
             return "1,234.5" if marks == {"."} else None
         return "1.234,5" if any(map(may_group_by_point, texts)) else "1234,5"
 
+    def unsettled(self) -> list[str]:
+        """The study's keys for the conventions that this file does not prove by itself."""
+        marks = self._file_marks or decimal_marks(self._first_texts) & {"."}
+        return [
+            key for key, found in (("decimal", marks), ("date_order", self._file_orders)) if len(found) != 1
+        ]
+
     def _date_order(self, cells: Cells) -> DateOrder | None:
         if self.date_order:
             return self.date_order

@@ -12,6 +12,9 @@ from sequela.core.arrays import Bools, Floats
 from sequela.core.errors import InputError
 from sequela.data.coding import UNREAD, Coded, code_cells
 from sequela.data.columns import Column
+from sequela.data.reading.cells import Cells
+from sequela.data.reading.dates import date_orders
+from sequela.data.reading.numbers import NumberStyle, decimal_marks
 from sequela.data.reading.spelling import as_text, quoted
 from sequela.data.reading.table import Table
 
@@ -36,7 +39,10 @@ class Encoded:
 
 
 def encode(table: Table, columns: Sequence[Column]) -> Encoded:
-    """Code each row from its own cells alone. An absent column is an `InputError` that names it."""
+    """Code each row from its own cells; others only show how the file writes numbers and dates.
+
+    An absent column is an `InputError` that names it.
+    """
     _require(table, columns)
     by_column = np.empty((len(columns), table.rows))
     remarks: dict[int, list[str]] = defaultdict(list)
@@ -58,7 +64,7 @@ def encode(table: Table, columns: Sequence[Column]) -> Encoded:
                 f"{columns[j].name}: {x[row, j]:.3f} is ambiguous, as its point may be a thousands separator."
             )
             x[row, j] = np.nan
-    for row, j in _cells_outside(x, [_plausible(column) for column in columns]):
+    for row, j in _cells_outside(x, [plausible_range(column) for column in columns]):
         remarks[row].append(_unusual(x[row, j], columns[j]))
 
     notes = _blank_notes(np.isnan(x), columns)
@@ -73,7 +79,7 @@ def encode(table: Table, columns: Sequence[Column]) -> Encoded:
 
 def outside_range(value: float, column: Column) -> str:
     assert column.range is not None
-    return f"{as_text(float(value))} is outside the declared range of {_span(column.range)}"
+    return f"{as_text(float(value))} is outside the declared range of {span_in_words(column.range)}"
 
 
 def _dictionary(table: Table) -> "Dictionary":
@@ -86,8 +92,12 @@ def _dictionary(table: Table) -> "Dictionary":
 def _code(table: Table, column: Column, file: Callable[[], "Dictionary"]) -> Coded:
     """In a file with decimal commas, `2.834` is 2834 if the column's usual values reach so high."""
     cells = table.cells(column.name)
+    reaches_thousands = bool(column.type == "number" and column.usual and 3 * column.usual[1] > 1000)
+    if column.number_style:
+        column = replace(column, number_style=_number_style(cells, column, reaches_thousands))
+    elif column.date_order and len(proven := date_orders(cells.split.words)) == 1:
+        column = replace(column, date_order=proven.pop())
     coded = code_cells(cells, column)
-    reaches_thousands = column.type == "number" and column.usual and 3 * column.usual[1] > 1000
     if (
         reaches_thousands
         and _may_be_thousands(coded.values, column)
@@ -95,6 +105,19 @@ def _code(table: Table, column: Column, file: Callable[[], "Dictionary"]) -> Cod
     ):
         return code_cells(cells, replace(column, number_style="1.234,5"))
     return coded
+
+
+def _number_style(cells: Cells, column: Column, reaches_thousands: bool) -> NumberStyle | None:
+    """The training file's, unless these cells prove another, or it would read thousands that cannot be."""
+    marks = decimal_marks(value for value in cells.distinct.values if isinstance(value, str))
+    if marks == {"."}:
+        return "1,234.5"
+    if marks == {","}:
+        return "1234,5" if column.number_style == "1,234.5" else column.number_style
+    if reaches_thousands or not column.usual:
+        return column.number_style
+    # Without a style, `1,234` is settled by the usual range, or refused.
+    return None if column.number_style == "1,234.5" else "1234,5"
 
 
 def _require(table: Table, columns: Sequence[Column]) -> None:
@@ -131,7 +154,7 @@ def _cells_outside(x: Floats, spans: list[tuple[float, float] | None]) -> list[l
     return np.column_stack([rows, strays[places]]).tolist()
 
 
-def _plausible(column: Column) -> tuple[float, float] | None:
+def plausible_range(column: Column) -> tuple[float, float] | None:
     """The usual range widened by half its length on each side; a rare 1 among zeros is still plausible."""
     if column.usual is None:
         return None
@@ -153,10 +176,12 @@ def _may_be_thousands(values: Floats, column: Column) -> bool:
 
 def _unusual(value: float, column: Column) -> str:
     assert column.usual is not None
-    return f"{column.name}: {value:g} is far outside the usual range of {_span(column.usual)}; check it."
+    return (
+        f"{column.name}: {value:g} is far outside the usual range of {span_in_words(column.usual)}; check it."
+    )
 
 
-def _span(span: tuple[float, float]) -> str:
+def span_in_words(span: tuple[float, float]) -> str:
     return " to ".join(as_text(float(end)) for end in span)
 
 

@@ -9,10 +9,9 @@ from sequela.core.version import VERSION
 from sequela.model.forms import define_all_forms
 from sequela.model.forms.form import require
 from sequela.model.model import Model
+from sequela.model.names import MODEL_NAME, PRIVATE
 
 MODEL_FORMAT = 1
-MODEL_NAME = "model.sequela"
-PRIVATE = "private"
 
 
 def save(model: Model, path: Path, *, overwrite: bool = False) -> None:

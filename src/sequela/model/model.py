@@ -1,6 +1,7 @@
 """A study's model: one prediction for each outcome, for each row of a table."""
 
 import json
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,7 @@ from sequela.core.archive import stored
 from sequela.core.arrays import Floats, Ints
 from sequela.data.columns import Column
 from sequela.data.encoding import encode
+from sequela.data.mismatch import mismatches
 from sequela.data.reading import Table, read_cells
 from sequela.model.outcome_model import OutcomeModel
 
@@ -28,6 +30,8 @@ class Predictions:
     notes: list[str]
     problems: dict[int, dict[str, str]]
     """Refused row → column → what is wrong with it."""
+    mismatches: list[str]
+    """Warnings of whole columns that seem to be recorded in another way."""
 
     def columns(self) -> dict[str, Any]:
         numbers = {
@@ -63,11 +67,16 @@ class Model:
         return list(dict.fromkeys(name for one in self.outcomes for name in one.keeps_rows))
 
     @cached_property
+    def recommended(self) -> dict[str, str | None]:
+        """Outcome → the role of the model that its verdict says to use, if any."""
+        found = json.loads(self.account)["outcomes"] if self.account else []
+        names = {one.name for one in self.outcomes}
+        return {one["name"]: one["assessment"]["verdict"]["use"] for one in found if one["name"] in names}
+
+    @property
     def unproven(self) -> list[str]:
         """The outcomes that validation did not show it to predict better than their average."""
-        found = json.loads(self.account)["outcomes"] if self.account else []
-        verdicts = {one["name"]: one["assessment"]["verdict"] for one in found}
-        return [one.name for one in self.outcomes if one.name in verdicts and not verdicts[one.name]["use"]]
+        return [name for name, role in self.recommended.items() if not role]
 
     def predict(self, data: Any, *, explain: bool = False) -> "pd.DataFrame":
         """One row out for each row of a file or a pandas or Polars frame, in the same order.
@@ -78,7 +87,10 @@ class Model:
         import pandas as pd
 
         index = data.index if isinstance(data, pd.DataFrame) else None
-        return pd.DataFrame(self.predict_table(read_cells(data), explain=explain).columns(), index=index)
+        predictions = self.predict_table(read_cells(data), explain=explain)
+        for mismatch in predictions.mismatches:
+            warnings.warn(mismatch, stacklevel=2)
+        return pd.DataFrame(predictions.columns(), index=index)
 
     def predict_table(self, table: Table, *, explain: bool = False) -> Predictions:
         """The one path by which the command, Python and the calculator all predict."""
@@ -91,7 +103,8 @@ class Model:
             results[outcome.name] = dict(zip(found, values, strict=True))
         name = self.study.get("id")
         ids = {name: table.text(name)} if name and table.find(name) else {}
-        return Predictions(ids, results, encoded.notes, encoded.problems)
+        doubts = mismatches(encoded.by_column.T, self.columns)
+        return Predictions(ids, results, encoded.notes, encoded.problems, doubts)
 
     @cached_property
     def _places(self) -> list[Ints | slice | None]:

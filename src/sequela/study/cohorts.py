@@ -12,11 +12,12 @@ from sequela.core.errors import InputError
 from sequela.data.cohort import Cohort
 from sequela.data.columns import Column
 from sequela.data.encoding import encode
+from sequela.data.mismatch import mismatches
 from sequela.data.outcomes import Outcome
 from sequela.data.reading.spelling import quoted
 from sequela.data.sample import Sample
 from sequela.study.intake.endpoint import TO_DEVELOP, TO_VALIDATE, check_events, check_patients, read_outcome
-from sequela.study.intake.flow import Flow, flow_after_exclusions, names_patients
+from sequela.study.intake.flow import Flow, flow_after_exclusions, general_exclusions, names_patients
 from sequela.study.intake.groupings import subgroup, validation_groups
 from sequela.study.intake.labels import level_of
 from sequela.study.intake.patients import patient_groups
@@ -38,8 +39,10 @@ class StudyData:
     cohorts: list[Cohort]
     fingerprint: str
     """Of the data's contents, whatever their file format."""
-    naming_patients: tuple[Exclusion, ...]
-    """The exclusions whose labels could point to a patient."""
+    names_patients: bool
+    """Whether an exclusion's label could point to a patient."""
+    general_exclusions: tuple[Exclusion, ...]
+    """Those that apply to another cohort too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,10 +70,13 @@ def read_study(
     chosen = {tuple(each.cohort.sample.names) for each in made}
     predictors = chosen.pop() if columns is None and len(chosen) == 1 else study.predictors
     study = study.model_copy(update={"validation": validation, "predictors": predictors})
-    private = tuple(
-        r for r in study.exclude if any(names_patients(source, r.column, label) for label in r.is_)
+    return StudyData(
+        study,
+        [each.cohort for each in made],
+        source.table.fingerprint(study.id),
+        any(names_patients(source, rule.column, label) for rule in study.exclude for label in rule.is_),
+        general_exclusions(source),
     )
-    return StudyData(study, [each.cohort for each in made], source.table.fingerprint(study.id), private)
 
 
 def assemble(source: Source, spec: OutcomeSpec, frozen: Sequence[Column] | None = None) -> Assembled:
@@ -85,7 +91,9 @@ def assemble(source: Source, spec: OutcomeSpec, frozen: Sequence[Column] | None 
         encoded = encode(source.table, frozen)
         flow.exclude("a value that the model refuses", encoded.refused)
         outcome = read_outcome(source, spec, flow, minimum)
-        predictors, columns = list(encoded.x[flow.kept].T), tuple(frozen)
+        x, columns = encoded.x[flow.kept], tuple(frozen)
+        predictors = list(x.T)
+        flow.warnings += mismatches(x, columns)
         for column in columns:
             flow.notes += reading_notes(source, source.read_as(column), flow.kept)
 
@@ -106,8 +114,7 @@ def assemble(source: Source, spec: OutcomeSpec, frozen: Sequence[Column] | None 
         landmark=spec.landmark,
         competing=spec.competing or spec.competing_dates,
         cutoff=spec.cutoff,
-        thresholds=spec.thresholds
-        or (study.thresholds if outcome.is_risk or spec.cutoff is not None else ()),
+        thresholds=spec.thresholds or (study.thresholds if outcome.is_risk else ()),
         by=by,
         subgroups=tuple(subgroup(source, name, flow.kept) for name in dict.fromkeys(study.subgroups)),
         clinical_model=tuple(dict.fromkeys(spec.clinical_model)),

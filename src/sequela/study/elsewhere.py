@@ -9,6 +9,7 @@ import numpy as np
 
 from sequela.core.errors import InputError
 from sequela.data.cohort import Cohort
+from sequela.data.dictionary import Dictionary
 from sequela.data.outcomes import TimeToEvent
 from sequela.data.reading import Table, read_cells
 from sequela.model.file import load, model_path
@@ -110,7 +111,8 @@ def _own_study(model: Model, table: Table, sheet: str | None, encoding: str | No
         outcome["censoring_by"] = present(outcome.get("censoring_by", ()))
         outcome["published_score"] = next(iter(present([outcome.get("published_score")])), None)
     return load_study(
-        {key: keys[key] for key in ("seed", "thresholds", "exclude", "decimal", "date_order") if key in keys}
+        {key: keys[key] for key in ("seed", "thresholds", "exclude") if key in keys}
+        | {key: keys[key] for key in Dictionary(table).unsettled() if key in keys}
         | {
             "sheet": sheet,
             "encoding": encoding,

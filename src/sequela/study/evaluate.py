@@ -8,12 +8,15 @@ from typing import Any
 import numpy as np
 
 from sequela.core.errors import InputError
-from sequela.data.columns import Column
+from sequela.data.coding import code_cells
+from sequela.data.cohort import Cohort, Grouping
+from sequela.data.dictionary import Dictionary
 from sequela.data.reading import Table, read_cells
 from sequela.runner.runner import open_runner
 from sequela.study.elsewhere import EXTERNAL, whole_cohort
 from sequela.study.facts import outcome_facts, read_with_provenance, results_facts
 from sequela.study.held_out_table import STRATUM, held_out_columns, is_held_out_table
+from sequela.study.intake.source import Read
 from sequela.study.results import Results, fingerprint
 from sequela.study.spec import load_study
 from sequela.validation.assess import assess
@@ -56,14 +59,19 @@ def evaluate(
     if len(study.outcomes[0].horizon) > 1:
         raise InputError("A column of predictions is the risk by one horizon. Give just that one.")
     names = list(dict.fromkeys([prediction, *compare]))
-    read, origin = read_with_provenance(study, data, {outcome: [Column(name) for name in names]}, table)
+    columns = [Dictionary(table).column(name, type="number") for name in names]
+    for column in columns:
+        cells = table.cells(column.name)
+        Read(column, cells, code_cells(cells, column)).checked(np.ones(table.rows, dtype=bool))
+    read, origin = read_with_provenance(study, data, {outcome: columns}, table)
     origin["study_fingerprint"] = fingerprint(origin["study_fingerprint"], names)
     [cohort] = read.cohorts
     x = cohort.sample.x
     if empty := [name for name, cells in zip(names, x.T, strict=True) if np.isnan(cells).all()]:
         raise InputError(f"Column '{empty[0]}' holds no predictions. Name a column of numbers.")
     models = [RECIPE, *(f"compared_{number}" for number in range(1, len(names)))]
-    folds = whole_cohort(cohort, {model: x[:, [j]] for j, model in enumerate(models)})
+    own_folds = _own_folds(table, cohort) if is_held_out_table(table) and not by else cohort.by
+    folds = whole_cohort(replace(cohort, by=own_folds), {model: x[:, [j]] for j, model in enumerate(models)})
     held_out = HeldOut(folds, dict(zip(models, names, strict=True)))
     described = replace(cohort, sample=replace(cohort.sample, x=x[:, :0], columns=()))
     # The predictions are all that is known of these patients, so censoring may depend on them alone.
@@ -76,6 +84,13 @@ def evaluate(
     if out is not None:
         results.save(out, overwrite=overwrite, inputs=tuple(map(Path, filter(None, [read.study.data]))))
     return results
+
+
+def _own_folds(table: Table, cohort: Cohort) -> Grouping:
+    """Each fold had a model of its own, so patients are ranked within it, as the run ranked them."""
+    names = np.array([" ".join(pair) for pair in zip(table.text("repeat"), table.text("fold"), strict=True)])
+    labels, codes = np.unique(names[cohort.rows - 1], return_inverse=True)
+    return Grouping("fold", tuple(labels.tolist()), codes)
 
 
 def _refuse_a_mixture(table: Table) -> None:

@@ -10,8 +10,9 @@ from sequela.core.files import write_text
 from sequela.core.text import listed
 from sequela.data.columns import Column
 from sequela.data.reading import read_cells
-from sequela.model.file import MODEL_NAME, load, model_path
+from sequela.model.file import load, model_path
 from sequela.model.model import Model
+from sequela.model.names import MODEL_NAME
 from sequela.reporting.model_card import model_card
 from sequela.study.csv_output import write_csv
 from sequela.study.folder import RESULTS_NAME, open_folder
@@ -32,6 +33,8 @@ def export(
             "model from the recipe 'auto', or regression.sequela from the same run; or, if the recipient may "
             "see the data, add --include-patient-rows."
         )
+    if not loaded.columns:
+        raise InputError("This model uses no predictor: it gives everyone the average.")
     if (out / RESULTS_NAME).exists():
         raise InputError(f"'{out}' is the results folder of a run. Export to a folder of its own with --out.")
     with (

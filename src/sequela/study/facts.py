@@ -29,8 +29,7 @@ def definitions(study: Study) -> dict[str, Any]:
 
 def shareable_definitions(read: StudyData) -> dict[str, Any]:
     """What a model file keeps of its study. Exclusions of single patients mean nothing in another cohort."""
-    rules = tuple(rule for rule in read.study.exclude if rule not in read.naming_patients)
-    return definitions(read.study.model_copy(update={"exclude": rules}))
+    return definitions(read.study.model_copy(update={"exclude": read.general_exclusions}))
 
 
 def read_with_provenance(

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 
 from sequela.core.errors import InputError
 from sequela.core.files import refuse_if_in_use, write_text
-from sequela.model.file import MODEL_NAME, PRIVATE
+from sequela.model.names import MODEL_NAME, PRIVATE
 from sequela.runner.checkpoints import Checkpoints
 
 RESULTS_NAME = "results.json"
@@ -75,7 +75,8 @@ class ResultsFolder:
         for name in outdated:
             refuse_if_in_use(self.path / name)
         for name in outdated:
-            self._keep_if_edited(name, earlier.get(name))
+            # A folder that was copied without its manifest can only be compared with what is written now.
+            self._keep_if_edited(name, earlier.get(name, None if replace_all else new[name]))
         self._write_manifest(dict.fromkeys(new) | earlier)
         for name in outdated if replace_all else ():
             (self.path / name).unlink(missing_ok=True)

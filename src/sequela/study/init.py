@@ -33,5 +33,7 @@ def drafted_study(data: Path, outcome: Sequence[str], **keys: Any) -> dict[str, 
 
 def _draft(data: Path, outcome: str | Sequence[str], keys: dict[str, Any], folder: Path | None) -> str:
     study_keys = {key: keys.pop(key) for key in _STUDY_KEYS if key in keys}
-    outcomes = [{"column": name, **keys} for name in ([outcome] if isinstance(outcome, str) else outcome)]
+    names = [outcome] if isinstance(outcome, str) else outcome
+    # An outcome that is known by its date alone has no column of labels.
+    outcomes = [keys if name == keys.get("event_date") else {"column": name, **keys} for name in names]
     return draft_study(data, outcomes, relative_to=folder, **study_keys)

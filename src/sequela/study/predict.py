@@ -36,6 +36,11 @@ def write_predictions(
     warnings = [
         f"The model was not shown to predict '{name}' better than the average." for name in loaded.unproven
     ]
+    warnings += [
+        f"These are the stack's predictions of '{name}'. The verdict recommends {role}.sequela."
+        for name, role in loaded.recommended.items()
+        if loaded.role == "prediction" and role not in (None, loaded.role)
+    ]
     if predictions.problems:
         warnings.append(f"{len(predictions.problems)} of {table.rows} rows were refused; 'notes' says why.")
-    return [*table.notes, *warnings]
+    return [*table.notes, *predictions.mismatches, *warnings]

@@ -32,6 +32,10 @@ class Results:
 
     @property
     def model(self) -> "Model":
+        if RECIPE not in self.models:
+            raise AttributeError(
+                "These results judge predictions that were made elsewhere, and hold no model."
+            )
         return self.models[RECIPE]
 
     @property

@@ -11,8 +11,8 @@ from typing import Any
 from sequela.core.text import harmless
 from sequela.core.version import VERSION
 from sequela.data.cohort import Cohort
-from sequela.model.file import MODEL_NAME
 from sequela.model.model import Model
+from sequela.model.names import MODEL_NAME
 from sequela.model.outcome_model import OutcomeModel
 from sequela.recipes.deliver import deliver
 from sequela.recipes.develop import Developed, Procedure
@@ -138,5 +138,5 @@ def _gather(finished: list[_Finished], read: StudyData, origin: Provenance, note
         name: Model(tuple(one.models[name] for one in finished), definitions, account, name) for name in files
     }
     validations = [(cohort, one.held_out) for cohort, one in zip(read.cohorts, finished, strict=True)]
-    study_file = {place_of(STUDY_NAME, private=bool(read.naming_patients)): study_toml(read.study)}
+    study_file = {place_of(STUDY_NAME, private=read.names_patients): study_toml(read.study)}
     return Results(facts, held_out_columns(validations, read.study.id), models, study_file)

@@ -107,10 +107,7 @@ class OutcomeSpec(Options):
             what = "a yes/no outcome" if self.event is not None else "a score"
             needed = ["column"]
             barred = ["censored", "competing", *_OF_TIME, "landmark", "censoring_by", *_DATED_ONLY]
-            if self.event is not None:
-                barred.append("cutoff")
-            elif self.cutoff is None:
-                barred.append("thresholds")
+            barred.append("thresholds" if self.event is None else "cutoff")
         if absent := [key for key in needed if getattr(self, key) in (None, (), "")]:
             raise ValueError(f"{what} needs {' and '.join(f'`{key}`' for key in absent)}")
         if present := [key for key in barred if getattr(self, key) not in (None, ())]:

@@ -9,13 +9,11 @@ import numpy as np
 
 from sequela.core.files import refuse_to_replace
 from sequela.data.cohort import Cohort
-from sequela.data.outcomes import Outcome
-from sequela.data.sample import Sample
-from sequela.fitting.survival.censoring import MODELLED_CENSORING, model_censoring
-from sequela.model.file import MODEL_NAME
+from sequela.fitting.survival.censoring import MODELLED_CENSORING, fitting_outcome
 from sequela.model.forms.form import Chain
 from sequela.model.forms.linear import Linear
 from sequela.model.model import Model
+from sequela.model.names import MODEL_NAME
 from sequela.model.outcome_model import OutcomeModel
 from sequela.model.overlap import sketch_rows
 from sequela.model.plan import plan_of
@@ -59,7 +57,7 @@ def update(
         for one, cohort in there.pairs:
             original = plan_of(one.form)(cohort.sample.x)
             held_out = _cross_validated(cohort, original, runner)
-            weighted = _weighted(cohort.sample)
+            weighted = fitting_outcome(cohort.sample)
             line = recalibration_line(original, weighted)
             assessment = assess(cohort, held_out, runner.scope(cohort.name))
             assessment["notes"].append(_in_words(line, one))
@@ -84,17 +82,11 @@ def update(
     return results
 
 
-def _weighted(sample: Sample) -> Outcome:
-    """With the censoring weights that a recipe would use on these rows."""
-    sample = replace(sample, outcome=sample.outcome.reweighted())
-    return (model_censoring(sample) if sample.outcome.kind == "time" else sample).outcome
-
-
 def _cross_validated(cohort: Cohort, original: np.ndarray, runner: Runner) -> HeldOut:
     folds = []
     for split in outer_splits(cohort, runner.rng("outer folds")):
         train, rows = split.fold.train, split.fold.held_out
-        outcome = _weighted(cohort.sample.take(train))
+        outcome = fitting_outcome(cohort.sample.take(train))
         adjust = recalibrated(Chain(()), recalibration_line(original[train], outcome), outcome.is_risk)
         mean = np.tile(outcome.mean(), (len(rows), 1))
         predictions = {RECIPE: adjust(original[rows]), "original": original[rows], MEAN: mean}

@@ -9,6 +9,7 @@ import numpy as np
 
 from sequela.core.archive import stored
 from sequela.data.cohort import Cohort
+from sequela.fitting.survival.censoring import fitting_outcome
 from sequela.model.forms import define_all_forms
 from sequela.model.forms.form import chain
 from sequela.recipes.develop import SIMPLE_TITLES, Developed, Procedure, develop, develop_stack
@@ -59,7 +60,7 @@ def _hold_out(cohort: Cohort, procedure: Procedure, split: Split, runner: Runner
     train = cohort.sample.take(split.fold.train)
     developed = develop(train, procedure, runner, cohort.clinical_model)
     stack, x = developed.stack, developed.relabel(cohort.sample.x[split.fold.held_out])
-    mean = train.outcome.reweighted().mean()
+    mean = fitting_outcome(train).mean()
     predictions = {RECIPE: stack.form.predict(x)}
     predictions |= {name: model.form.predict(x) for name, model in developed.simple.items()}
     predictions[MEAN] = np.tile(mean, (len(x), 1))

@@ -91,6 +91,8 @@ class Table:
         digest = hashlib.sha256()
         for name, cells in self.columns.items():
             digest.update(repr((name_key(name), cells.labels)).encode())
+            if cells.is_categorical:  # Its type then differs from that of the same cells in a file.
+                digest.update(repr(cells.order).encode())
             if name == id_column:  # As numbers, 007 and 7 would be one id.
                 digest.update("\n".join(cells.text()).encode())
                 continue

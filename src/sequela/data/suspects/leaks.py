@@ -125,7 +125,7 @@ class LeakScreen:
         for group in _groups_of_cases(values, hits, _purity(rate)):
             if (chance := rate ** cases.is_case[group].sum()) < 1e-4:
                 is_leak = bool(chance < 1e-6) and self._gives_away(j, values, group, cases)
-                yield Finding(f"it marks a sizeable group made up of {cases.who} alone", is_leak)
+                yield Finding(f"a sizeable group that it marks holds only {cases.who}", is_leak)
 
     def _gives_away(self, j: int, values: _Values, group: Bools, cases: _Cases) -> bool:
         """The smaller its share of all cases, the more easily the group passes as an honest extreme."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sequela.core.arrays import Floats, Ints
-from sequela.data.outcomes import CENSORED
+from sequela.data.outcomes import CENSORED, Outcome
 from sequela.data.sample import Sample
 from sequela.fitting.bases import linear_basis
 from sequela.fitting.survival.causes import follow_up
@@ -32,6 +32,12 @@ class Dependence(NamedTuple):
     scores: Floats
     """Each row's log hazard ratio of being censored; NaN for the `unreached`."""
     unreached: Unreached | None
+
+
+def fitting_outcome(sample: Sample) -> Outcome:
+    """With the censoring weights that a recipe would use on these rows."""
+    sample = replace(sample, outcome=sample.outcome.reweighted())
+    return (model_censoring(sample) if sample.outcome.kind == "time" else sample).outcome
 
 
 def model_censoring(sample: Sample) -> Sample:

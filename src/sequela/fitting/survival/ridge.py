@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-import scipy.optimize
+import scipy
 
 from sequela.core.arrays import Floats
 from sequela.fitting.likelihood import centred_gram

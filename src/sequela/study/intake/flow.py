@@ -60,6 +60,25 @@ def names_patients(source: Source, column: str, label: str) -> bool:
     return column == source.study.id or int(_rows_holding(source, column, label).sum()) < FEWEST_SHOWN
 
 
+def general_exclusions(source: Source) -> tuple[Exclusion, ...]:
+    """The study's rules, less the labels that pick out a patient. A rare diagnosis is no such label."""
+    rules = []
+    for rule in source.study.exclude:
+        if rule.is_ and _tells_patients_apart(source, rule.column):
+            labels = tuple(label for label in rule.is_ if not names_patients(source, rule.column, label))
+            rule = rule.model_copy(update={"is_": labels})
+        if rule.is_ or rule.below is not None or rule.above is not None:
+            rules.append(rule)
+    return tuple(rules)
+
+
+def _tells_patients_apart(source: Source, name: str) -> bool:
+    """As an id, a name or a free remark does: most of its filled cells are rare."""
+    cells = source.table.cells(name)
+    counts = [n for value, n in zip(cells.distinct.values, cells.counts, strict=True) if as_text(value)]
+    return name == source.study.id or 2 * sum(n for n in counts if n < FEWEST_SHOWN) > sum(counts)
+
+
 def _rows_holding(source: Source, name: str, label: str) -> Bools:
     """A label matches a cell as written, its value label, or what the study recodes it to."""
     if name == source.study.id:

@@ -60,7 +60,7 @@ def validation_groups(source: Source, name: str, rows: Bools) -> tuple[Grouping,
             raise InputError(f"`test` lists {quoted(label)}, but the values of {quoted(name)} are {values}.")
         test.append(by.labels[code])
     if len(by.labels) <= max(len(set(test)), 1):
-        raise InputError(f"Validation by {quoted(name)} leaves nothing to train on: its values are {values}.")
+        raise InputError(f"Validation by {quoted(name)} needs a further group: its values are {values}.")
     if not test:
         _check_count(by, "by")
     return by, tuple(dict.fromkeys(test))

@@ -3,7 +3,7 @@
 from sequela.core.arrays import Bools
 from sequela.core.privacy import FEWEST_SHOWN
 from sequela.core.text import listed
-from sequela.data.reading.numbers import is_number
+from sequela.data.reading.numbers import is_number, may_group_by_point
 from sequela.data.reading.spelling import as_text, quoted
 from sequela.data.suspects.headers import names_follow_up
 from sequela.data.suspects.missing_codes import suspect_codes
@@ -38,7 +38,7 @@ def reading_notes(source: Source, read: Read, rows: Bools) -> list[str]:
         notes.append("numbers are mixed with words, so all were read as labels")
     if column.unit and column.unit != source.declared(column.name).unit:
         notes.append(f"the unit {quoted(column.unit)} was taken off its numbers")
-    if column.number_style == "1.234,5":
+    if column.number_style == "1.234,5" and any(map(may_group_by_point, read.cells.text())):
         notes.append("points were read as thousands separators")
     return [f"In {quoted(column.name)}, {note}." for note in notes]
 

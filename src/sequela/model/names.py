@@ -1,0 +1,4 @@
+"""Where a results folder keeps its model."""
+
+MODEL_NAME = "model.sequela"
+PRIVATE = "private"
