@@ -28,13 +28,11 @@ def outer_splits(
     test_share: float | None = None,
     test: tuple[str, ...] = (),
 ) -> list[Split]:
-    """By the cohort's `by` column if it has one; else one test share, or folds, for each repeat."""
+    """By the cohort's `by` column if it has one; else one test share, or folds for each repeat."""
     if cohort.by:
         splits = _by_value(cohort.by, test)
     elif test_share:
-        splits = [
-            Split("1", _test_share(cohort.sample, test_share, rng, repeat)) for repeat in range(repeats)
-        ]
+        splits = [Split("1", _test_share(cohort.sample, test_share, rng))]
     else:
         made = stratified_folds(cohort.sample, folds, rng, repeats)
         splits = [Split(str(k % (len(made) // repeats) + 1), fold) for k, fold in enumerate(made)]
@@ -52,10 +50,10 @@ def _by_value(by: Grouping, test: tuple[str, ...]) -> list[Split]:
     return [Split(label, Fold(np.flatnonzero(~rows), np.flatnonzero(rows))) for label, rows in held.items()]
 
 
-def _test_share(sample: Sample, share: float, rng: np.random.Generator, repeat: int) -> Fold:
+def _test_share(sample: Sample, share: float, rng: np.random.Generator) -> Fold:
     place = deal_patients(sample, rng)
     held = np.floor((place + 1) * share + 1e-9) > np.floor(place * share + 1e-9)
-    return Fold(np.flatnonzero(~held), np.flatnonzero(held), repeat)
+    return Fold(np.flatnonzero(~held), np.flatnonzero(held))
 
 
 def _check_trainable(cohort: Cohort, split: Split) -> None:
