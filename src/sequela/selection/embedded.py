@@ -33,7 +33,7 @@ class PenalisedFits:
         self.folds = []
         for fold in folds:
             columns, moments = _screened(sample.take(fold.train), most_columns)
-            self.folds.append((moments, keep(sample.take(fold.held_out), columns).sample))
+            self.folds.append((moments, _only(sample.take(fold.held_out), columns)))
 
     def lasso(self) -> Ints:
         return self.columns[self.sparse_coefficients(ridge_share=0) != 0]
@@ -63,4 +63,8 @@ class PenalisedFits:
 
 def _screened(sample: Sample, most_columns: int) -> tuple[Ints, Moments]:
     columns = most_relevant(sample, most_columns)
-    return columns, Moments.of(keep(sample, columns).sample)
+    return columns, Moments.of(_only(sample, columns))
+
+
+def _only(sample: Sample, columns: Ints) -> Sample:
+    return sample if len(columns) == len(sample.columns) else keep(sample, columns).sample

@@ -23,7 +23,7 @@ def redundancy(sample: Sample) -> Floats:
 
 def most_relevant(sample: Sample, count: int) -> Ints:
     """Up to this many columns that vary, in their own order."""
-    varying = np.flatnonzero(np.ptp(sample.x, axis=0))
+    varying = np.flatnonzero((sample.x != sample.x[0]).any(axis=0))
     if len(varying) <= count:
         return varying
     return np.sort(varying[np.argsort(-relevance(sample)[varying], kind="stable")[:count]])

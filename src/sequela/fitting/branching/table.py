@@ -74,7 +74,7 @@ def tabulate(rows: Rows, members: Indices, shares: Floats, labels: Bytes, mass: 
             for page in range(blank >> 12, ((stop - 1) >> 12) + 1):
                 words, occupied_words[page] = occupied_words[page], 0
                 while words:
-                    word = lowest_member(page, words)
+                    word = int(np.int64(lowest_member(page, words)))
                     bits, occupied[word] = occupied[word], 0
                     while bits:
                         slot = int(np.int64(lowest_member(word, bits)))
