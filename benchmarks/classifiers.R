@@ -39,7 +39,8 @@ risks <- list(
     predict(LMT(y ~ ., train, control = Weka_control(I = s$iterations)), test, type = "probability")[, "yes"]
   },
   forest = function(train, test, s) {
-    predict(randomForest(train[names(train) != "y"], train$y, mtry = s$mtry), test, type = "prob")[, "yes"]
+    fit <- randomForest(train[names(train) != "y"], train$y, mtry = s$mtry, ntree = c(s$n_estimators, 500)[1])
+    predict(fit, test, type = "prob")[, "yes"]
   },
   network = function(train, test, s) {
     x <- dummies(train, test)

@@ -8,6 +8,7 @@ import argparse
 import importlib
 import json
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.cohorts import read_cohorts
 from benchmarks.r_peer import fit_in_r
+from sequela import learners
 from sequela.data.folds import deal_patients
 from sequela.data.outcomes import Binary
 from sequela.data.ranking import auc
@@ -33,6 +35,13 @@ CLASSIFIERS = {
     "forest": ("trees.forests.VotingForest", {"mtry": 4}, True),
     "network": ("network.NeuralNetwork", {"units": 10, "decay": 0.01}, True),
     "svm": ("svm.RadialSVM", {"sigma": 0.04, "cost": 4.0}, False),
+}
+ESTIMATORS = {
+    "mars": learners.MARSClassifier,
+    "cart": learners.CARTClassifier,
+    "ctree": learners.CTreeClassifier,
+    "c50": learners.C50Classifier,
+    "lmt": learners.LMTClassifier,
 }
 # A fit that takes R under a second is too noisy to time once, so each side gives its median of these.
 QUICK_REPEATS = 7
@@ -82,6 +91,22 @@ def fit_here(learner, train, test, setting):
     return risks, time.process_time() - start
 
 
+def as_frame(sample):
+    """Predictors and outcome as a user has them, and as R gets them: with text, and with rows repeated."""
+    rows = sample.take(np.arange(len(sample)).repeat(sample.counts))
+    predictors = {
+        column.name: np.take(column.levels, cells.astype(int)) if column.levels else cells
+        for column, cells in zip(rows.columns, rows.x.T, strict=True)
+    }
+    return pd.DataFrame(predictors), pd.Series(np.where(rows.y, "yes", "no"))
+
+
+def fit_estimator(estimator, x, y, new_x):
+    start = time.process_time()
+    risks = estimator.fit(x, y).predict_proba(new_x)[:, 1]
+    return risks, time.process_time() - start
+
+
 def correlation(a, b):
     return pd.Series(a).corr(pd.Series(b), method="spearman")
 
@@ -112,29 +137,36 @@ def agreement(name, setting, arguments):
 
 
 def speed(name, setting, arguments):
-    """One warm fit and its held-out predictions, on one upsampled fold of a 60% split."""
+    """One warm fit and its held-out predictions, on one upsampled fold of a 60% split.
+
+    A learner gets coded rows and their counts, as in the recipe. An estimator gets a frame with text.
+    """
     learner = make_learner(name)
     train, _ = split(read_registry(arguments.data), 0)
     tenth = deal_patients(train, np.random.default_rng(1)) % 10
     fold = upsample(capped(train.take(np.flatnonzero(tenth > 0)), learner), np.random.default_rng(2))
     test = train.take(np.flatnonzero(tenth == 0))
-    fit_here(learner, fold.at_most(300, np.random.default_rng(3)), test, setting)
+    ways = {"learner": partial(fit_here, learner, fold, test, setting)}
+    if name in ESTIMATORS:
+        ways["estimator"] = partial(
+            fit_estimator, ESTIMATORS[name](**setting), *as_frame(fold), as_frame(test)[0]
+        )
     in_r = fit_in_r(arguments.rscript, name, [(fold, test, setting, 1)], arguments.cache)
     if in_r[0][1] < 1:
         in_r = fit_in_r(arguments.rscript, name, [(fold, test, setting, 1)] * QUICK_REPEATS, arguments.cache)
-    here = [fit_here(learner, fold, test, setting) for _ in in_r]
-    (ours, seconds), (theirs, r_seconds) = (
-        (fits[0][0], np.median([spent for _, spent in fits])) for fits in (here, in_r)
-    )
-    yield {
-        "learner": name,
-        "cohort": "registry",
-        "CPU s": seconds,
-        "CPU s in R": r_seconds,
-        "times faster": r_seconds / seconds,
-        "AUC": auc(ours, test.y, test.mass),
-        "AUC in R": auc(theirs, test.y, test.mass),
-    }
+    r_seconds = np.median([spent for _, spent in in_r])
+    for way, fit in ways.items():
+        risks, _ = fit()
+        seconds = np.median([fit()[1] for _ in in_r])
+        yield {
+            "learner": name,
+            "through": way,
+            "CPU s": seconds,
+            "CPU s in R": r_seconds,
+            "times faster": r_seconds / seconds,
+            "AUC": auc(risks, test.y, test.mass),
+            "AUC in R": auc(in_r[0][0], test.y, test.mass),
+        }
 
 
 def main():
@@ -160,7 +192,7 @@ def main():
             for name in arguments.learners
             for row in measure(name, CLASSIFIERS[name][1] | arguments.setting, arguments)
         )
-    print(rows.groupby(["learner", "cohort"], sort=False).mean().round(3).to_string())
+    print(rows.groupby(list(rows.columns[:2]), sort=False).mean().round(3).to_string())
     if measure is agreement:
         print(rows.drop(columns="cohort").groupby("learner", sort=False).mean().round(3).to_string())
 

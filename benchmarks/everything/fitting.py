@@ -1,6 +1,11 @@
-"""The selectors, learners and recipes, each beside its peer."""
+"""The selectors, learners and recipes, each beside its peer.
+
+A peer that would take minutes is timed on a part of the work, which its name gives, and the time is scaled in
+proportion. Most peers grow faster than that, so this flatters them.
+"""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,7 +14,7 @@ from xgboost import XGBClassifier
 
 import sequela
 from benchmarks import stacknet_peer
-from benchmarks.classifiers import CLASSIFIERS, binary_sample, capped, make_learner
+from benchmarks.classifiers import CLASSIFIERS, ESTIMATORS, binary_sample, capped, make_learner
 from benchmarks.everything.bench import NO_PEER, PLAIN_STACK, PLAIN_STACK_CELLS, Case, Side, side
 from benchmarks.r_peer import fit_in_r
 from benchmarks.resources import cpu_seconds, peak_megabytes
@@ -27,13 +32,13 @@ from sequela.selection.subset_errors import SubsetErrors
 
 HELD_OUT_ROWS = 200
 SETTINGS = 3
-ESTIMATORS = {
-    "mars": learners.MARSClassifier,
-    "cart": learners.CARTClassifier,
-    "ctree": learners.CTreeClassifier,
-    "c50": learners.C50Classifier,
-    "lmt": learners.LMTClassifier,
-}
+PEER_ROWS, PEER_COLUMNS, PEER_SUBSETS = 10_000, 600, 20
+# A forest's time is in proportion to its trees, so above PEER_ROWS both sides grow only this many.
+FEW_TREES = 30
+FORESTS = ("random_forest", "extra_trees", "forest")
+# R refuses a category of hundreds of levels for the first two, and takes minutes for the third.
+FEW_LEVELS_IN_R = ("ctree", "forest", "lmt")
+SMALL_BUDGET = {"settings": 3, "folds": 3, "repeats": 1}
 
 
 def _encoded(bench):
@@ -49,86 +54,126 @@ def _folds(sample):
     return stratified_folds(sample, 5, np.random.default_rng(0))
 
 
+def _from_part(name, seconds_of, sample, most_rows=PEER_ROWS):
+    """A peer's side. `seconds_of` times it on the sample, or on its first rows and columns."""
+    rows, columns = min(len(sample), most_rows), min(len(sample.columns), PEER_COLUMNS)
+    part = keep(sample.take(np.arange(rows)), np.arange(columns)).sample
+    name += f", from {rows:,} rows" * (rows < len(sample))
+    name += f", from {columns:,} columns" * (columns < len(sample.columns))
+    return Side(name, lambda: seconds_of(part) * sample.x.size / part.x.size)
+
+
+def _python_peer(name, action, sample, most_rows=PEER_ROWS):
+    return _from_part(name, lambda part: side(name, action, part).seconds(), sample, most_rows)
+
+
+def _with_trees(bench, name, settings):
+    """The feature's name and its settings, with fewer trees for a forest on a long table."""
+    if name in FORESTS and bench.shape.rows > PEER_ROWS:
+        return f"{name}, {FEW_TREES} trees", [setting | {"n_estimators": FEW_TREES} for setting in settings]
+    return name, settings
+
+
 def selectors(bench):
     sample = _encoded(bench)
     few = _within(sample, two_tier.WRAPPER_ROWS, two_tier.WRAPPER_COLUMNS)
-    columns = frozenset(range(len(few.columns)))
+    searches, tried = (wrappers.forward, wrappers.backward, wrappers.bidirectional), {}
 
     def wrap(search):
-        search(columns, SubsetErrors(few, _folds(few), Runner()))
+        errors = SubsetErrors(few, _folds(few), Runner())
+        search(frozenset(range(len(few.columns))), errors)
+        tried[search] = errors.known
 
-    def wrap_peer(search):
-        search(columns, stacknet_peer.subset_errors(few))
+    def on_scikit_learn(*searches):
+        """The time for the subsets that our side has just tried."""
+        subsets = list({subset: None for search in searches for subset in tried[search]})
+        some = subsets[:: math.ceil(len(subsets) / PEER_SUBSETS)]
+        return cpu_seconds(partial(stacknet_peer.subset_errors(few), some)) * len(subsets) / len(some)
 
     def embed(name):
+        """With the covariances, which in a vote the three share."""
         getattr(PenalisedFits(sample, _folds(sample), two_tier.MOST_COLUMNS), name)()
 
-    for search in (wrappers.forward, wrappers.backward, wrappers.bidirectional):
-        peer = side("on MLPRegressor", wrap_peer, search, most_cells=5000)
+    networks = f"MLPRegressor, from {PEER_SUBSETS} subsets"
+    for search in searches:
+        peer = Side(networks, partial(on_scikit_learn, search))
         yield Case(search.__name__, side("internal", wrap, search), peer)
+    screened = _within(sample, len(sample), two_tier.MOST_COLUMNS)
     for name in ("lasso", "ridge", "elastic_net"):
-        peer = side("scikit-learn", stacknet_peer.embedded, name, sample, most_cells=2e6)
+        peer = _python_peer("scikit-learn", partial(stacknet_peer.embedded, name), screened, 3 * PEER_ROWS)
         yield Case(name, side("internal", embed, name), peer)
-
-    many = _within(sample, len(sample), two_tier.MOST_COLUMNS)
-    some, count = _within(many, two_tier.RELIEF_ROWS, len(many.columns)), math.ceil(len(many.columns) / 3)
-    for select, rows, *options in (
-        (filters.rrelieff, some, count),
-        (filters.mrmr, many, count),
-        (filters.cfs, many),
-    ):
-        peer = side(
-            "mutual_info_regression",
-            mutual_info_regression,
-            rows.x,
-            rows.y,
-            most_cells=2e5 if rows is many else math.inf,
-        )
-        yield Case(select.__name__, side("internal", select, rows, *options), peer)
+    yield from _filters(screened)
     vote = side("estimator", sequela.TwoTierSelector(n_jobs=1).fit, bench.predictors, bench.frame.score)
-    yield Case("two-tier vote", vote, side("scikit-learn", stacknet_peer.vote, sample, most_cells=5000))
+    peer = Side(f"the wrappers alone, on {networks}", partial(on_scikit_learn, *searches))
+    yield Case("two-tier vote", vote, peer)
+
+
+def _filters(sample):
+    """Scikit-learn has none of the three. The baseline is its own filter, which also looks at neighbours."""
+
+    def baseline(rows):
+        return _python_peer(
+            "mutual_info_regression", lambda part: mutual_info_regression(part.x, part.y), rows
+        )
+
+    some = sample.at_most(two_tier.RELIEF_ROWS, np.random.default_rng(0))
+    count, on_all_rows = math.ceil(len(sample.columns) / 3), baseline(sample)
+    yield Case("rrelieff", side("internal", filters.rrelieff, some, count), baseline(some))
+    yield Case("mrmr", side("internal", filters.mrmr, sample, count), on_all_rows)
+    yield Case("cfs", side("internal", filters.cfs, sample), on_all_rows)
 
 
 def regressors(bench):
     """The stacknet recipe's six: a few random settings, on as many columns as a vote might keep."""
     sample = _within(_encoded(bench), bench.shape.rows, two_tier.WRAPPER_COLUMNS)
-    new_x = sample.x[:HELD_OUT_ROWS]
-
-    def fit_each(learner, settings):
-        rows = capped(sample, learner)
-        for setting in settings:
-            stacknet_peer.regressor(learner.name, setting, rows.x).fit(rows.x, rows.y).predict(new_x)
-
     for learner in six_regressors():
-        settings = learner.settings(sample, SETTINGS, np.random.default_rng(0))
-        library = "XGBoost" if learner.name == "xgboost" else "scikit-learn"
-        most = 2e5 if learner.name in ("random_forest", "extra_trees") else 2e6
-        ours = side("internal", learner.search, sample, settings, new_x, 1)
-        yield Case(learner.name, ours, side(library, fit_each, learner, settings, most_cells=most))
+        name, settings = _with_trees(bench, learner.name, _settings(learner, sample))
+        ours = side("internal", learner.search, sample, settings, sample.x[:HELD_OUT_ROWS], 1)
+        yield Case(name, ours, _regressor_peer(learner, settings, sample))
+
+
+def _settings(learner, sample):
+    return learner.settings(sample, SETTINGS, np.random.default_rng(0))
+
+
+def _regressor_peer(learner, settings, sample):
+    def fit_each(rows):
+        for setting in settings:
+            peer = stacknet_peer.regressor(learner.name, setting, rows.x)
+            peer.fit(rows.x, rows.y).predict(sample.x[:HELD_OUT_ROWS, : len(rows.columns)])
+
+    library = "XGBoost" if learner.name == "xgboost" else "scikit-learn"
+    most_rows = PEER_ROWS if learner.name in FORESTS else math.inf
+    return _python_peer(library, fit_each, capped(sample, learner), most_rows)
 
 
 def classifiers(bench):
-    """The pruned stack's ten: one fit and some predictions. R gets no blanks, and 16 levels at most."""
-    sample = binary_sample(bench.predictors, bench.frame.relapse == "yes")
-    test = sample.take(np.arange(min(HELD_OUT_ROWS, len(sample))))
+    """The pruned stack's ten: one fit and some predictions. R gets factors, and no blanks."""
+    sample, new_frame = bench.events, bench.predictors[:HELD_OUT_ROWS]
+    filled, few_levels = fill(sample).sample, binary_sample(bench.predictors, bench.frame.relapse == "yes")
 
-    def through_learner(learner, rows, setting):
-        learner.fit(rows, setting, 1).form.predict(test.x)
+    def through_learner(learner, setting):
+        learner.fit(sample, setting, 1).form.predict(sample.x[:HELD_OUT_ROWS])
 
     def through_estimator(estimator):
-        estimator.fit(bench.predictors, bench.frame.relapse).predict_proba(bench.predictors[:HELD_OUT_ROWS])
+        estimator.fit(bench.predictors, bench.frame.relapse).predict_proba(new_frame)
 
-    def in_r(name, rows, setting):
+    def in_r(name, setting, rows):
+        test = rows.take(np.arange(min(HELD_OUT_ROWS, len(rows))))
         return fit_in_r(bench.rscript, name, [(rows, test, setting, 1)])[0][1]
 
-    for name, (_, setting, _) in CLASSIFIERS.items():
-        learner = make_learner(name)
-        rows, most = capped(sample, learner), 1e6 if name in ("logistic", "cart") else 2e5
-        peer = Side("R", partial(in_r, name, rows, setting), most if bench.rscript else 0)
+    for name, (_, usual, _) in CLASSIFIERS.items():
+        if name == "logistic" and bench.shape.columns >= bench.shape.rows:
+            continue  # It has no solution, and the recipe drops it.
+        learner, (feature, [setting]) = make_learner(name), _with_trees(bench, name, [usual])
+        rows = capped(few_levels if name in FEW_LEVELS_IN_R else filled, learner)
+        title = "R, 16 levels" if name in FEW_LEVELS_IN_R and bench.shape.levels else "R"
+        peer = _from_part(title, partial(in_r, name, setting), rows)
+        peer = peer if bench.rscript else replace(peer, most_cells=0)
         if name in ESTIMATORS:
-            yield Case(name, side("estimator", through_estimator, ESTIMATORS[name](**setting)), peer)
+            yield Case(feature, side("estimator", through_estimator, ESTIMATORS[name](**setting)), peer)
         else:
-            yield Case(name, side("internal", through_learner, learner, rows, setting), peer)
+            yield Case(feature, side("internal", through_learner, learner, setting), peer)
     yield Case("evtree", side("estimator", through_estimator, learners.EVTreeClassifier()), NO_PEER)
 
 
@@ -154,18 +199,27 @@ def auto(bench):
 
 
 def stacknet(bench):
-    fit, sample = sequela.StackNetRegressor(n_jobs=1).fit, bench.scores
-    peer = partial(stacknet_peer.fit_and_predict, sample, sample.x[:1], StackNetOptions())
+    """The whole peer takes minutes even on the smallest table: `benchmarks.stacknet_speed` runs it."""
+    options = StackNetOptions()
+
+    def first_layer():
+        sample = _encoded(bench)
+        selected = keep(sample, np.flatnonzero(two_tier.two_tier_vote(sample, Runner()).kept)).sample
+        rows = selected.take(_folds(selected)[0].train)
+        seconds = sum(_regressor_peer(one, _settings(one, rows), rows).seconds() for one in six_regressors())
+        return seconds * options.settings / SETTINGS * options.folds
+
+    fit = sequela.StackNetRegressor(n_jobs=1).fit
     ours = side("estimator", fit, bench.predictors, bench.frame.score, most_cells=2e6)
-    yield Case("stacknet", ours, side("scikit-learn and XGBoost", peer, most_cells=2000))
+    name = f"scikit-learn and XGBoost, the first layer alone, from {SETTINGS} fits each"
+    yield Case("stacknet", ours, Side(name, first_layer, ours.most_cells))
 
 
 def pruned_stack(bench):
-    """Caret would take hours: `benchmarks.pruned_stack` estimates its time."""
-    fit = sequela.PrunedStackClassifier(n_jobs=1).fit
-    yield Case(
-        "pruned-stack", side("estimator", fit, bench.predictors, bench.frame.relapse, most_cells=1e5), NO_PEER
-    )
+    """Caret would take hours: `benchmarks.pruned_stack` estimates its time at the default budget."""
+    fit = sequela.PrunedStackClassifier(n_jobs=1, **SMALL_BUDGET).fit
+    ours = side("estimator", fit, bench.predictors, bench.frame.relapse, most_cells=2e6)
+    yield Case("pruned-stack, {settings} settings on {folds} folds".format(**SMALL_BUDGET), ours, NO_PEER)
 
 
 def fit_auto_afresh(bench):
