@@ -21,7 +21,7 @@ from sequela.data.folds import deal_patients
 from sequela.data.outcomes import Binary
 from sequela.data.ranking import auc
 from sequela.fitting.preparation import fill
-from sequela.stacking.tuning import upsample
+from sequela.stacking.contest import upsample
 from tests.samples import sample_from_frame
 
 # Name → class, the setting compared, and whether R's answer changes with the seed alone.

@@ -18,8 +18,9 @@ import sequela.learners
 from sequela.cli import main, parser
 from sequela.data.outcomes import Binary
 from sequela.data.sample import Sample
-from sequela.study.spec import Study, load_study
+from sequela.study.spec import Study
 from sequela.study.spec_messages import _tables
+from sequela.study.study_file import load_study
 from tests.spreadsheets import PREDICTORS, spreadsheet
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -22,7 +22,7 @@ import sequela
 from benchmarks.everything.tables import OUTCOME_COLUMNS, Shape, simulate, study_of
 from benchmarks.resources import ONE_THREAD, cpu_seconds
 from sequela.data.outcomes import Binary, Score
-from sequela.study.spec import load_study, study_toml
+from sequela.study.study_file import load_study, study_toml
 from tests.samples import sample_from_frame
 
 PLAIN_STACK = "a scikit-learn stack"

@@ -23,7 +23,7 @@ from benchmarks.everything.bench import (
 )
 from sequela.calculator.app import create_app
 from sequela.calculator.schema import MOST_EXPLAINED, MOST_PATIENTS, Request
-from sequela.study.spec import load_study
+from sequela.study.study_file import load_study
 
 MOST_WORKBOOK_CELLS, MOST_REQUEST_CELLS = 200_000, 40_000
 MANY_ROWS, MANY_CELLS = 100_000, 5_000_000

@@ -19,7 +19,7 @@ from sequela.fitting.cart import CART
 from sequela.fitting.lmt import LMT
 from sequela.fitting.lmt.pruning import critical_prices
 from sequela.model.forms.votes import Committee
-from sequela.stacking.tuning import upsample
+from sequela.stacking.contest import upsample
 from tests.samples import binary_sample
 
 

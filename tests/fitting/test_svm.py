@@ -9,7 +9,7 @@ from sequela.data.sample import Sample
 from sequela.fitting.preparation import dummies, fill, prepare, standardise
 from sequela.fitting.svm import RadialSVM
 from sequela.model.forms.linear import logistic
-from sequela.stacking.tuning import upsample
+from sequela.stacking.contest import upsample
 from tests.reference_cases import RECORDED, recorded_sample
 from tests.samples import binary_sample
 

@@ -10,7 +10,7 @@ from pandas.testing import assert_frame_equal
 import sequela
 from sequela.model.file import MODEL_FORMAT
 from sequela.reporting.facts import RESULTS_FORMAT
-from sequela.study.spec import load_study
+from sequela.study.study_file import load_study
 
 HERE = Path(__file__).parent
 FOLDERS = pytest.mark.parametrize(

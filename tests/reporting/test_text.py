@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sequela.core.text import harmless, listed, shortened, slug, width
+from sequela.core.text import harmless, listed, slug
 from sequela.reporting.document import Cell, Table, row
 from sequela.reporting.numbers import estimate_cell, number
 from sequela.reporting.spreadsheet import as_text_cell, table_csv
+from sequela.reporting.widths import shortened, width
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\t1", "＝1", "-inf", "-1\n=2"])

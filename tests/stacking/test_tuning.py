@@ -13,8 +13,9 @@ from sequela.model.forms.linear import line
 from sequela.recipes.auto.portfolio import portfolio
 from sequela.recipes.auto.time_portfolio import time_portfolio
 from sequela.runner.runner import Runner
+from sequela.stacking.contest import Contest, upsample
 from sequela.stacking.racing import stages, still_in_the_race
-from sequela.stacking.tuning import Plan, refit, tune, tune_and_average, upsample
+from sequela.stacking.tuning import refit, tune, tune_and_average
 from tests.samples import binary_sample, score_sample
 from tests.time_samples import time_sample
 
@@ -40,18 +41,20 @@ class RidgeLearner(Learner):
 @pytest.fixture
 def problem():
     sample = score_sample(100, blanks=0)
-    return sample, Plan(stratified_folds(sample, 5, np.random.default_rng(0)))
+    return sample, Contest(stratified_folds(sample, 5, np.random.default_rng(0)))
 
 
 @pytest.mark.parametrize("method", [tune, tune_and_average])
 def test_tuning_agrees_with_scikit_learns_search(problem, method):
-    sample, plan = problem
-    folds = [(fold.train, fold.held_out) for fold in plan.folds]
+    sample, contest = problem
+    folds = [(fold.train, fold.held_out) for fold in contest.folds]
     search = GridSearchCV(Ridge(), {"alpha": ALPHAS}, cv=folds, scoring="neg_mean_squared_error").fit(
         sample.x, sample.y
     )
 
-    tuned = method([(RidgeLearner(), [{"alpha": a} for a in ALPHAS])], sample, plan, Runner()).tuned["ridge"]
+    tuned = method([(RidgeLearner(), [{"alpha": a} for a in ALPHAS])], sample, contest, Runner()).tuned[
+        "ridge"
+    ]
 
     assert tuned.setting == search.best_params_
     assert tuned.loss == pytest.approx(-search.best_score_)
@@ -60,20 +63,20 @@ def test_tuning_agrees_with_scikit_learns_search(problem, method):
 
 
 def test_a_failed_setting_is_discarded_and_a_learner_with_none_left_is_dropped_with_the_reason(problem):
-    sample, plan = problem
-    some = tune([(RidgeLearner(), [{"alpha": -1}, {"alpha": 3}])], sample, plan, Runner())
-    none = tune([(RidgeLearner(), [{"alpha": -1}])], sample, plan, Runner())
+    sample, contest = problem
+    some = tune([(RidgeLearner(), [{"alpha": -1}, {"alpha": 3}])], sample, contest, Runner())
+    none = tune([(RidgeLearner(), [{"alpha": -1}])], sample, contest, Runner())
 
     assert some.tuned["ridge"].setting == {"alpha": 3}
-    assert refit(none, [RidgeLearner()], sample, plan, Runner()).failed == {"ridge": "a negative penalty"}
+    assert refit(none, [RidgeLearner()], sample, contest, Runner()).failed == {"ridge": "a negative penalty"}
 
 
 def test_a_race_finds_the_exhaustive_winner_with_complete_held_out_predictions():
     sample = score_sample(300, blanks=0)
-    plan = Plan(stratified_folds(sample, 10, np.random.default_rng(0), repeats=2))
+    contest = Contest(stratified_folds(sample, 10, np.random.default_rng(0), repeats=2))
     candidates = [(RidgeLearner(), [{"alpha": alpha} for alpha in (1e6, 1, 1e4)])]
     exhaustive, raced = (
-        tune(candidates, sample, replace(plan, race=race), Runner()) for race in (False, True)
+        tune(candidates, sample, replace(contest, race=race), Runner()) for race in (False, True)
     )
 
     np.testing.assert_array_equal(raced.tuned["ridge"].held_out, exhaustive.tuned["ridge"].held_out)
@@ -106,10 +109,10 @@ def test_learners_that_share_a_folds_work_predict_as_they_would_alone(kind):
     else:
         sample = binary_sample(200)
         candidates = portfolio(sample, "normal")
-    plan = Plan(stratified_folds(sample, 3, np.random.default_rng(0)))
+    contest = Contest(stratified_folds(sample, 3, np.random.default_rng(0)))
 
-    together = tune_and_average(candidates, sample, plan, Runner()).tuned
+    together = tune_and_average(candidates, sample, contest, Runner()).tuned
 
     for learner, settings in candidates:
-        alone = tune_and_average([(learner, settings)], sample, plan, Runner()).tuned[learner.name]
+        alone = tune_and_average([(learner, settings)], sample, contest, Runner()).tuned[learner.name]
         assert_array_equal(alone.held_out, together[learner.name].held_out)

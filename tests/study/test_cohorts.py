@@ -7,7 +7,7 @@ from sequela.core.errors import InputError
 from sequela.data.encoding import encode
 from sequela.data.reading import read_cells
 from sequela.study.cohorts import read_study
-from sequela.study.spec import study_toml
+from sequela.study.study_file import study_toml
 from tests.study.patients import OUTCOMES, PREDICTORS, cohort_of, patients
 
 

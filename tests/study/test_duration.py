@@ -4,7 +4,7 @@ import pytest
 from sequela.data.cohort import Cohort, Grouping
 from sequela.study import duration
 from sequela.study.duration import expected_seconds
-from sequela.study.spec import load_study
+from sequela.study.study_file import load_study
 from tests.samples import binary_sample, score_sample
 
 RECIPES = ["auto", "stacknet", "pruned-stack"]

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sequela.core.errors import InputError
-from sequela.study.spec import OutcomeSpec, Study, load_study, study_toml
+from sequela.study.spec import OutcomeSpec, Study
+from sequela.study.study_file import load_study, study_toml
 
 YES_NO = '[[outcomes]]\ncolumn = "y"\nevent = 1\n'
 TIME = YES_NO + 'time = "t"\ntime_unit = "years"\n'

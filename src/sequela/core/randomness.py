@@ -1,6 +1,4 @@
-"""Seeds derived from names, and a random stream that kernels carry explicitly."""
-
-import hashlib
+"""A random stream that kernels carry explicitly."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,12 +6,6 @@ from numpy.typing import NDArray
 from sequela.core.compiled import inlined
 
 Stream = NDArray[np.uint64]
-
-
-def derive_seed(seed: int, name: str) -> int:
-    """A seed below 2**31 that depends only on another seed and a name, never on the order of work."""
-    digest = hashlib.blake2b(f"{seed}/{name}".encode(), digest_size=4).digest()
-    return int.from_bytes(digest, "little") >> 1
 
 
 def new_stream(seed: int) -> Stream:

@@ -1,10 +1,8 @@
 """Small pieces of prose, and users' text made fit to show."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 
-NARROWEST = 0.6
 # Controls drive terminals and are illegal in XML; the direction overrides reorder what follows them.
 _UNSHOWABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _LINE_BREAKS = re.compile("[\t\r\n\u2028\u2029]+")
@@ -13,27 +11,6 @@ _LINE_BREAKS = re.compile("[\t\r\n\u2028\u2029]+")
 def harmless(text: str) -> str:
     """The text on one line, with each control character shown as the replacement sign."""
     return _UNSHOWABLE.sub("\ufffd", _LINE_BREAKS.sub(" ", text))
-
-
-def width(text: str) -> float:
-    """About how many small Latin letters the text is as wide as, in whichever font it is shown."""
-    return sum(map(_letter_width, text))
-
-
-def _letter_width(letter: str) -> float:
-    if unicodedata.east_asian_width(letter) in "WF" or letter in "MW…%@":
-        return 1.8
-    return NARROWEST if letter in " .,:;'()-/Ifijlrt" else 1.4 if letter.isupper() or letter in "mw" else 1
-
-
-def shortened(text: str, most: float) -> str:
-    """At most `most` letters wide. The middle goes, because long names tend to differ at their ends."""
-    if width(text) <= most:
-        return text
-    kept = min(len(text) - 1, int(most / NARROWEST))
-    while width(short := f"{text[: kept - kept // 3]}…{text[len(text) - kept // 3 :]}") > most:
-        kept -= 1
-    return short
 
 
 def slug(text: str) -> str:
@@ -55,3 +32,9 @@ def counted(count: int, noun: str) -> str:
 
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def in_words(seconds: float) -> str:
+    if seconds < 90:
+        return f"about {max(round(seconds), 1)} s"
+    return f"about {round(seconds / 60)} min" if seconds < 5400 else f"about {seconds / 3600:.1f} h"

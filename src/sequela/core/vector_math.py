@@ -1,7 +1,8 @@
-"""Functions in float32 for loops that must vectorise, which a call to the C library would prevent."""
+"""Functions for loops that must vectorise, which a call to the C library would prevent."""
 
 import numpy as np
 
+from sequela.core.arrays import Floats
 from sequela.core.compiled import vector_kernel
 
 f32 = np.float32
@@ -26,3 +27,11 @@ def log1p32(x: np.float32) -> np.float32:
     s = z * z
     tail = f32(2 / 7) + s * (f32(2 / 9) + s * (f32(2 / 11) + s * f32(2 / 13)))
     return z * (f32(2) + s * (f32(2 / 3) + s * (f32(2 / 5) + s * tail)))
+
+
+@vector_kernel
+def dot(first: Floats, longer: Floats) -> float:
+    total = 0.0
+    for k in range(len(first)):
+        total += first[k] * longer[k]
+    return total

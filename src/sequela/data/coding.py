@@ -16,14 +16,14 @@ from sequela.data.reading.dates import decimal_years, read_date, stands_for_no_d
 from sequela.data.reading.numbers import AmbiguousError, UnreadableError, bare_number, read_number
 from sequela.data.reading.spelling import PLAIN_NUMBER, as_text, is_placeholder, label_key
 
-Kind: TypeAlias = Literal["declared", "placeholder", "bound", "new label", "unreadable", "ambiguous"]
-UNREAD: tuple[Kind, ...] = ("unreadable", "ambiguous")
+RemarkKind: TypeAlias = Literal["declared", "placeholder", "bound", "new label", "unreadable", "ambiguous"]
+UNREAD: tuple[RemarkKind, ...] = ("unreadable", "ambiguous")
 
 
 class Remark(NamedTuple):
     """What was untidy about one spelling."""
 
-    kind: Kind
+    kind: RemarkKind
     text: str
     reason: str = ""
 
@@ -36,11 +36,11 @@ class Coded:
     index: Ints32
     """Each row's key in `remarks`, if it has one."""
 
-    def remarked(self, *kinds: Kind) -> Bools:
+    def remarked(self, *kinds: RemarkKind) -> Bools:
         keys = [key for key, remark in self.remarks.items() if remark.kind in kinds]
         return np.isin(self.index, keys) if keys else np.zeros(len(self.index), dtype=bool)
 
-    def remarks_by_row(self, *kinds: Kind) -> Iterator[tuple[int, Remark]]:
+    def remarks_by_row(self, *kinds: RemarkKind) -> Iterator[tuple[int, Remark]]:
         if self.remarks:
             rows = np.flatnonzero(self.remarked(*kinds))
             yield from zip(

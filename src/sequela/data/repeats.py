@@ -12,10 +12,6 @@ _TELLING_COLUMNS = 10
 """So many are usually enough to show that no row is a copy."""
 
 
-def count_patients(groups: Ints) -> int:
-    return int(np.count_nonzero(np.bincount(groups)))
-
-
 def groups_of_ids(ids: list[str]) -> Ints:
     """For each row, the first row with its id; a blank id is shared with no one."""
     first: dict[str, int] = {}

@@ -91,3 +91,10 @@ class Sample:
     def at_most(self, rows: int, rng: np.random.Generator) -> Self:
         """A random subset, for a method whose cost forces a cap."""
         return self if len(self) <= rows else self.take(np.sort(rng.choice(len(self), rows, replace=False)))
+
+
+def level_counts(sample: Sample, column: int) -> Floats:
+    """How many rows have each code of a category, blanks aside."""
+    blank = sample.codes[column]
+    codes = np.fmin(sample.x[:, column], blank).astype(np.int64)
+    return np.bincount(codes, sample.counts, blank + 1)[:blank].astype(float)

@@ -8,9 +8,12 @@ import pandas as pd
 
 from sequela.data.coding import UNREAD, code_cells
 from sequela.data.dictionary import Dictionary, TooManyLevelsError
+from sequela.data.reading.cells import Cells
 from sequela.data.reading.table import Table
 
 _NOT_A_QUANTITY = re.compile(r"0[0-9]+|[0-9]{16,}")
+_TEXT: Any = pd.Series([""]).dtype
+"""Objects before pandas 3, and strings from then on."""
 
 
 def typed_frame(table: Table) -> pd.DataFrame:
@@ -21,29 +24,25 @@ def typed_frame(table: Table) -> pd.DataFrame:
 
 def _typed(dictionary: Dictionary, name: str) -> Any:
     cells = dictionary.table.cells(name)
-
-    def as_written() -> Any:
-        return pd.Series([text or None for text in cells.text()])
-
     try:
         column = dictionary.column(name)
     except TooManyLevelsError:
-        return as_written()
+        return _as_written(cells)
     coded = code_cells(cells, column)
-    blank = np.isnan(coded.values)
-    if coded.remarked(*UNREAD).any():
-        return as_written()
+    values = coded.values
+    if coded.remarks and coded.remarked(*UNREAD).any():
+        return _as_written(cells)
     if column.type == "date":
-        return coded.values.astype("datetime64[D]").astype("datetime64[s]")
+        return values.astype("datetime64[D]").astype("datetime64[s]")
     if column.type == "category":
-        levels = np.array([*column.levels, None], dtype=object)
-        return pd.Series(levels[np.where(blank, -1, coded.values).astype(int)].tolist())
-    if (coded.values[~blank] % 1).any():
-        return coded.values.copy()
+        blank_last = np.fmin(values, len(column.levels)).astype(np.intp)
+        return pd.array([*column.levels, None], dtype=_TEXT).take(blank_last)
+    if np.count_nonzero(values > np.floor(values)):
+        return values
     if any(_NOT_A_QUANTITY.fullmatch(str(value)) for value in cells.distinct.values):
-        return as_written()
-    return (
-        coded.values.copy()
-        if blank.any() or (abs(coded.values) > 2**53).any()
-        else coded.values.astype(np.int64)
-    )
+        return _as_written(cells)
+    return values.astype(np.int64) if (abs(values) <= 2**53).all() else values
+
+
+def _as_written(cells: Cells) -> Any:
+    return pd.array([text or None for text in cells.text()], dtype=_TEXT)

@@ -16,6 +16,7 @@ from sequela.data.outcomes import Outcome, TimeToEvent
 from sequela.estimators.candidates import Foreign, as_learners
 from sequela.estimators.table import TableEstimator, YesOrNo, known_columns, workers
 from sequela.model.model import Model
+from sequela.model.plan import plan_of
 from sequela.recipes.auto.options import AutoOptions
 from sequela.recipes.deliver import deliver
 from sequela.recipes.develop import Procedure, develop_stack
@@ -54,6 +55,9 @@ class RecipeEstimator(TableEstimator):
         self.columns_, self.form_ = developed.columns, stack.form
         self.members_, self.dropped_, self.details_ = stack.members, stack.dropped, stack.details
         return self
+
+    def _predict_coded(self, x: Floats) -> Floats:
+        return plan_of(self.form_)(x)
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
         """Write a model file for `sequela predict`, `serve` and `sequela.load`."""

@@ -1,5 +1,6 @@
 """What all the estimators share: reading X as a study's file is read, and the yes/no conventions."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,6 +21,7 @@ from sequela.core.errors import InputError
 from sequela.data.columns import Column
 from sequela.data.dictionary import infer_columns
 from sequela.data.encoding import encode
+from sequela.data.mismatch import mismatches
 from sequela.data.outcomes import Binary, Outcome, Score
 from sequela.data.reading import Table, read_cells
 from sequela.data.sample import Sample
@@ -64,13 +66,19 @@ class TableEstimator(BaseEstimator):
         """A frame's columns are found by name, so their order and any others do not matter."""
         check_is_fitted(self, "form_")
         if _is_frame(X) and (hasattr(self, "feature_names_in_") or any(c.levels for c in self.columns_)):
-            return self.form_.predict(_encode(_read(X), self.columns_))
+            x = _encode(_read(X), self.columns_)
+            for mismatch in mismatches(x, self.columns_):
+                warnings.warn(mismatch, stacklevel=3)
+            return self._predict_coded(x)
         if any(column.levels for column in self.columns_):
             raise InputError(
                 "This model was fitted on a frame with categories. Pass a frame with those columns."
             )
         x = validate_data(self, X, reset=False, dtype=np.float64, order="C", ensure_all_finite="allow-nan")
-        return self.form_.predict(_writable(x))
+        return self._predict_coded(_writable(x))
+
+    def _predict_coded(self, x: Floats) -> Floats:
+        return self.form_.predict(x)
 
     def _seed(self) -> int:
         state = getattr(self, "random_state", 0)

@@ -6,8 +6,7 @@ import numpy as np
 
 from sequela.core.arrays import Bools, Floats, Ints
 from sequela.core.privacy import FEWEST_SHOWN
-from sequela.data.sample import Sample
-from sequela.fitting.preparation import level_counts
+from sequela.data.sample import Sample, level_counts
 from sequela.fitting.rounding import inner_quantiles, rounded
 from sequela.model.forms.basis import BLANK, EQUALS, VALUE, Clip, Factor, Fill, Scale, Terms
 from sequela.model.forms.form import Chain, chain

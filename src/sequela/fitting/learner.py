@@ -1,9 +1,9 @@
 """The contract between a learner and the code that tunes it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -34,6 +34,10 @@ class Search:
     form: Callable[[int], Form] | None = None
     """The form behind one setting's predictions, for a learner whose fold models may be kept."""
 
+    @classmethod
+    def of(cls, forms: Sequence[Form], new_x: Floats) -> Self:
+        return cls(np.stack([form.predict(new_x) for form in forms]), forms.__getitem__)
+
 
 class Learner(ABC):
     """One method. It holds only fixed options, so that threads share it and a cluster can receive it.
@@ -63,7 +67,7 @@ class Learner(ABC):
     def search(self, sample: Sample, settings: list[Setting], new_x: Floats, seed: int) -> Search:
         """Fit several settings and predict new rows. Override this to share work between settings."""
         forms = [self.fit(sample, setting, seed).form for setting in settings]
-        return Search(np.stack([form.predict(new_x) for form in forms]), forms.__getitem__)
+        return Search.of(forms, new_x)
 
     def shared_work(self, setting: Setting) -> Hashable:
         """Settings with equal keys are searched in one call, and the rest in calls that run in parallel."""

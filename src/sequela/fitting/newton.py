@@ -6,6 +6,7 @@ import numpy as np
 
 from sequela.core.arrays import Floats
 from sequela.core.compiled import vector_kernel
+from sequela.core.vector_math import dot
 from sequela.fitting.elastic_net import TOLERANCE, descend
 from sequela.fitting.likelihood import Likelihood, centred_gram, slope_and_curvature
 
@@ -46,11 +47,9 @@ class Newton:
         rows = self.x, self.likelihood.y, self.likelihood.mass, self.likelihood.is_risk
         steps, gain = MOST_STEPS, np.inf
         while True:
-            root = gram = self.curvature.gram
+            root = self.curvature.gram
             if not l1:
-                root = gram.copy()
-                root.flat[:: len(root) + 1] += l2
-                root = np.linalg.cholesky(root)
+                root = np.asarray(np.linalg.cholesky(root + np.diag(np.full(len(root), l2))), dtype=float)
             steps, gain = _step_while_quick(*rows, self.curvature, root, l1, l2, self.fit, steps, gain)
             if not steps:
                 return self.fit.coefficients[:-1].copy(), float(self.fit.coefficients[-1])
@@ -77,7 +76,7 @@ def _step_while_quick(
     while steps:
         slopes = 0.0
         for j in range(columns):
-            moments[j], step[j] = _dot(gram[j], coefficients), coefficients[j]
+            moments[j], step[j] = dot(gram[j], coefficients), coefficients[j]
         for row in range(len(x)):
             slope = slope_and_curvature(y[row], mass[row], scores[row], is_risk)[0]
             slopes += slope
@@ -89,14 +88,14 @@ def _step_while_quick(
             _solve(root, moments, step)
         for j in range(columns):
             step[j] -= coefficients[j]
-        shift, longest = slopes / total - _dot(means, step), LONGEST_STEP
+        shift, longest = slopes / total - dot(means, step), LONGEST_STEP
         for row in range(len(x)):
-            moves[row] = _dot(x[row], step) + shift
+            moves[row] = dot(x[row], step) + shift
             longest = max(longest, abs(moves[row]))
         share, gain = LONGEST_STEP / longest if is_risk else 1.0, slopes * slopes / total
         for j in range(columns):
             coefficients[j] += share * step[j]
-            gain += step[j] * _dot(gram[j], step)
+            gain += step[j] * dot(gram[j], step)
         coefficients[columns] += share * shift
         for row in range(len(x)):
             scores[row] += share * moves[row]
@@ -111,16 +110,8 @@ def _step_while_quick(
 def _solve(root: Floats, right: Floats, out: Floats) -> None:
     """root × rootᵀ × out = right, for a lower triangle."""
     for j in range(len(out)):
-        out[j] = (right[j] - _dot(root[j, :j], out)) / root[j, j]
+        out[j] = (right[j] - dot(root[j, :j], out)) / root[j, j]
     for j in range(len(out) - 1, -1, -1):
         value = out[j] = out[j] / root[j, j]
         for k in range(j):
             out[k] -= value * root[j, k]
-
-
-@vector_kernel
-def _dot(first: Floats, longer: Floats) -> float:
-    total = 0.0
-    for k in range(len(first)):
-        total += first[k] * longer[k]
-    return total

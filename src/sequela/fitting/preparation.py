@@ -7,7 +7,7 @@ import numpy as np
 
 from sequela.core.arrays import Floats, Ints
 from sequela.data.columns import Column
-from sequela.data.sample import Sample
+from sequela.data.sample import Sample, level_counts
 from sequela.model.forms.basis import EQUALS, VALUE, Factor, Fill, Scale, Terms
 from sequela.model.forms.form import Chain, Form, Select, chain
 
@@ -51,13 +51,6 @@ def through(
 
 def keep(sample: Sample, columns: Ints) -> Design:
     return through(sample, Select(columns), tuple(sample.columns[j] for j in columns), columns)
-
-
-def level_counts(sample: Sample, column: int) -> Floats:
-    """How many rows have each code of a category, blanks aside."""
-    known = ~np.isnan(sample.x[:, column])
-    codes = sample.x[known, column].astype(np.int64)
-    return np.bincount(codes, sample.counts[known], sample.codes[column]).astype(float)
 
 
 def typical_values(sample: Sample) -> Floats:

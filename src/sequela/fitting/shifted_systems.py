@@ -9,6 +9,7 @@ from scipy.linalg.lapack import dpbsv
 
 from sequela.core.arrays import Floats
 from sequela.core.compiled import vector_kernel
+from sequela.core.vector_math import dot
 
 TOLERANCE = 1e-11
 """Of the residual's length, relative to that of b."""
@@ -43,7 +44,7 @@ def _tridiagonalise(matrix: Floats, least_shift: float, directions: Floats, band
         for earlier in range(k + 1):  # Only rounding error is left in these, but it would grow.
             _remove(directions[earlier], new)
         pivot = bands[0, k] + least_shift - below * below / pivot
-        bands[1, k] = below = np.sqrt(_dot(new, new))
+        bands[1, k] = below = np.sqrt(dot(new, new))
         residual *= below / pivot
         if not residual > TOLERANCE:
             return k + 1
@@ -66,15 +67,7 @@ def _multiply(matrix: Floats, vector: Floats, out: Floats) -> None:
 
 @vector_kernel
 def _remove(direction: Floats, vector: Floats) -> float:
-    part = _dot(direction, vector)
+    part = dot(direction, vector)
     for i in range(len(vector)):
         vector[i] -= part * direction[i]
     return part
-
-
-@vector_kernel
-def _dot(one: Floats, other: Floats) -> float:
-    total = 0.0
-    for i in range(len(one)):
-        total += one[i] * other[i]
-    return total

@@ -10,7 +10,8 @@ from sequela.model.forms.form import chain
 from sequela.recipes.formula import predictors_of, write_formula
 from sequela.recipes.recipe import SimpleModel
 from sequela.runner.runner import Runner
-from sequela.stacking.tuning import Plan, tune
+from sequela.stacking.contest import Contest
+from sequela.stacking.tuning import tune
 
 FOLDS = 5
 SUMS = ("event", "competing")
@@ -32,7 +33,7 @@ def fit_cox_regression(sample: Sample, runner: Runner) -> SimpleModel:
     basis = linear_basis(sample)
     learner = CauseSpecificCox(basis)
     tuning = tune(
-        [(learner, [{}])], sample, Plan(stratified_folds(sample, FOLDS, runner.rng("folds"))), runner
+        [(learner, [{}])], sample, Contest(stratified_folds(sample, FOLDS, runner.rng("folds"))), runner
     )
     if tuning.failed:
         raise InputError(f"No regression can be fitted to {len(sample)} rows: {tuning.failed[learner.name]}.")

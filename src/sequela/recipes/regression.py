@@ -11,7 +11,8 @@ from sequela.recipes.cox_regression import fit_cox_regression
 from sequela.recipes.formula import predictors_of, write_formula
 from sequela.recipes.recipe import SimpleModel
 from sequela.runner.runner import Runner
-from sequela.stacking.tuning import Plan, tune
+from sequela.stacking.contest import Contest
+from sequela.stacking.tuning import tune
 
 FOLDS = 5
 PENALTIES = 32
@@ -24,8 +25,8 @@ def fit_regression(sample: Sample, runner: Runner, *, ridge_only: bool = False) 
     basis = linear_basis(sample)
     learner = PenalisedRegression(basis, (0.0,)) if ridge_only else PenalisedRegression(basis)
     settings = learner.settings(sample, PENALTIES, runner.rng("settings"))
-    plan = Plan(stratified_folds(sample, FOLDS, runner.rng("folds")))
-    tuning = tune([(learner, settings)], sample, plan, runner)
+    contest = Contest(stratified_folds(sample, FOLDS, runner.rng("folds")))
+    tuning = tune([(learner, settings)], sample, contest, runner)
     if tuning.failed:
         raise InputError(f"No regression can be fitted to {len(sample)} rows: {tuning.failed[learner.name]}.")
     best = tuning.tuned[learner.name]

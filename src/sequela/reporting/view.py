@@ -125,7 +125,7 @@ class View:
             case "folds":
                 return f"{design['folds']}-fold cross-validation{repeats}"
             case "test share":
-                return f"holding out a random {design['test_share']:.0%} of the patients{repeats}"
+                return f"holding out a random {design['test_share']:.0%} of the patients"
             case "by":
                 return f"leaving out each of the {design['folds']} values of '{design['by']}' in turn"
             case "by with test":

@@ -8,9 +8,10 @@ from docx.document import Document as WordDocument
 from docx.oxml import parse_xml
 from docx.shared import Mm, Pt, RGBColor
 
-from sequela.core.text import harmless, width
+from sequela.core.text import harmless
 from sequela.reporting.document import Document, Table
 from sequela.reporting.markup import render
+from sequela.reporting.widths import width
 
 A4_WIDTH, A4_HEIGHT, MARGIN = 210, 297, 20
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from sequela.core.text import in_words
 from sequela.runner.progress import Share
 
 SECONDS_BETWEEN_LOG_LINES = 20
@@ -45,9 +46,3 @@ def _seconds_left(done: float, elapsed: float, expected: float) -> float:
     # The pace so far says little until a good part is done, so it takes over from the estimate gradually.
     trust = min(5 * done, 1.0)
     return (1 - done) * (trust * elapsed / done + (1 - trust) * expected)
-
-
-def in_words(seconds: float) -> str:
-    if seconds < 90:
-        return f"about {max(round(seconds), 1)} s"
-    return f"about {round(seconds / 60)} min" if seconds < 5400 else f"about {seconds / 3600:.1f} h"

@@ -8,7 +8,7 @@ from typing import Self, TypeVar
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from sequela.core.randomness import derive_seed
+from sequela.core.seeds import derive_seed
 from sequela.runner.checkpoints import Checkpoints
 from sequela.runner.pools import InlinePool, Pool, ThreadPool, in_order, open_pool
 from sequela.runner.progress import Share
@@ -93,6 +93,8 @@ def open_runner(
     progress: Share | None = None,
 ) -> Iterator[Runner]:
     """A runner on this many threads (by default all cores), or on a Dask cluster."""
+    import scipy.linalg  # noqa: F401  Its BLAS must be loaded before it can be limited.
+
     # With BLAS threads of their own, two workers are slower than one and sums vary with the core count.
     with threadpool_limits(1), open_pool(workers, scheduler) as pool:
         yield Runner(seed, pool, checkpoints, progress or Share())

@@ -1,41 +1,21 @@
 """Choosing each candidate's setting on shared inner folds."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
 import numpy as np
 
 from sequela.core.archive import stored
 from sequela.core.arrays import Floats, Ints
 from sequela.core.errors import LearnerError
-from sequela.core.randomness import derive_seed
-from sequela.data.folds import Fold
 from sequela.data.ranking import auc
 from sequela.data.sample import Sample
 from sequela.fitting.learner import Fitted, Learner, Setting
 from sequela.model.forms.form import Form, average, chain
 from sequela.runner.runner import Runner
+from sequela.stacking.contest import Contest
 from sequela.stacking.racing import stages, still_in_the_race
-
-
-@dataclass(frozen=True, eq=False)
-class Plan:
-    """How candidates are compared. All of them see the same folds and the same upsampled rows."""
-
-    folds: list[Fold]
-    criterion: Literal["loss", "auc"] = "loss"
-    upsample_seed: int | None = None
-    """Given a seed, the rarer class is upsampled in each fold's training part and in the final fit."""
-    race: bool = False
-    """Drop clearly beaten settings after a few folds."""
-
-    def training_rows(self, sample: Sample, fold: int | None) -> Sample:
-        rows = sample if fold is None else sample.take(self.folds[fold].train)
-        if self.upsample_seed is None:
-            return rows
-        return upsample(rows, np.random.default_rng(derive_seed(self.upsample_seed, str(fold))))
 
 
 @stored
@@ -71,19 +51,18 @@ class Tuning:
         else:
             self.tuned[name] = result
 
+    def dropped(self, learners: Iterable[Learner], noun: str) -> dict[str, str]:
+        """Title → why it was dropped. If none is left, that is a `LearnerError`."""
+        dropped = {one.title: self.failed[one.name] for one in learners if one.name in self.failed}
+        if not self.tuned:
+            reasons = "; ".join(f"{title}: {reason}" for title, reason in dropped.items())
+            raise LearnerError(f"every {noun} failed ({reasons})")
+        return dropped
+
 
 Candidate = tuple[Learner, list[Setting]]
 Scored = tuple[Floats, Floats]
 """One fold's predictions under each setting, and their losses."""
-
-
-def upsample(sample: Sample, rng: np.random.Generator) -> Sample:
-    """Keep every row, and draw rows of the rarer class with replacement until the classes are equal."""
-    sizes = np.bincount(sample.y.astype(np.int64), sample.counts, 2)
-    if not sizes.all():
-        return sample
-    rare = sample.counts * (sample.y == sizes.argmin())
-    return sample.counted(sample.counts + rng.multinomial(int(np.ptp(sizes)), rare / rare.sum()))
 
 
 def draw_settings(learners: Sequence[Learner], sample: Sample, count: int, runner: Runner) -> list[Candidate]:
@@ -93,10 +72,10 @@ def draw_settings(learners: Sequence[Learner], sample: Sample, count: int, runne
     return [(learner, drawn[learner.name]) for learner in learners]
 
 
-def tune(candidates: Sequence[Candidate], sample: Sample, plan: Plan, runner: Runner) -> Tuning:
+def tune(candidates: Sequence[Candidate], sample: Sample, contest: Contest, runner: Runner) -> Tuning:
     """Find each candidate's best setting and its held-out predictions. `refit` then makes the members."""
-    trials = {learner.name: _Trial(learner, settings, sample, plan) for learner, settings in candidates}
-    for stage in stages(len(plan.folds)) if plan.race else [range(len(plan.folds))]:
+    trials = {learner.name: _Trial(learner, settings, sample, contest) for learner, settings in candidates}
+    for stage in stages(len(contest.folds)) if contest.race else [range(len(contest.folds))]:
         tasks = {
             f"{name} fold {fold} batch {number}": (
                 trial.learner,
@@ -108,11 +87,11 @@ def tune(candidates: Sequence[Candidate], sample: Sample, plan: Plan, runner: Ru
             for number, batch in enumerate(trial.batches())
             for fold in stage
         }
-        scope = runner.scope(f"from fold {stage.start}", len(stage) / len(plan.folds))
-        for task, result in scope.map(_search_fold, (sample, plan), tasks).items():
+        scope = runner.scope(f"from fold {stage.start}", len(stage) / len(contest.folds))
+        for task, result in scope.map(_search_fold, (sample, contest), tasks).items():
             learner, _, fold, batch = tasks[task]
             trials[learner.name].record(fold, batch, result)
-        if stage.stop < len(plan.folds):
+        if stage.stop < len(contest.folds):
             for trial in trials.values():
                 trial.drop_beaten(stage.stop)
     tuning = Tuning()
@@ -121,26 +100,30 @@ def tune(candidates: Sequence[Candidate], sample: Sample, plan: Plan, runner: Ru
     return tuning
 
 
-def refit(tuning: Tuning, learners: Sequence[Learner], sample: Sample, plan: Plan, runner: Runner) -> Tuning:
+def refit(
+    tuning: Tuning, learners: Sequence[Learner], sample: Sample, contest: Contest, runner: Runner
+) -> Tuning:
     """Fit these learners' winning settings on all rows."""
     tasks = {one.name: (one, tuning.tuned[one.name]) for one in learners if one.name in tuning.tuned}
     refitted = Tuning(failed=dict(tuning.failed))
-    for name, result in runner.map(_refit, (sample, plan), tasks).items():
+    for name, result in runner.map(_refit, (sample, contest), tasks).items():
         refitted.add(name, result)
     return refitted
 
 
-def tune_and_average(candidates: Sequence[Candidate], sample: Sample, plan: Plan, runner: Runner) -> Tuning:
+def tune_and_average(
+    candidates: Sequence[Candidate], sample: Sample, contest: Contest, runner: Runner
+) -> Tuning:
     """Tune each candidate, and make the mean of its fold models the member, so that nothing is refitted."""
     families: dict[str, list[Candidate]] = defaultdict(list)
     for learner, settings in candidates:
         if settings:
             families[learner.family or learner.name].append((learner, settings))
-    folds = range(len(plan.folds))
+    folds = range(len(contest.folds))
     tasks = {f"{name} fold {fold}": (family, fold) for name, family in families.items() for fold in folds}
-    trials = {learner.name: _Trial(learner, settings, sample, plan) for learner, settings in candidates}
+    trials = {learner.name: _Trial(learner, settings, sample, contest) for learner, settings in candidates}
     forms: dict[str, list[list[Form]]] = defaultdict(list)
-    for task, results in runner.map(_search_family, (sample, plan), tasks).items():
+    for task, results in runner.map(_search_family, (sample, contest), tasks).items():
         for name, (result, own_forms) in results.items():
             trials[name].record(tasks[task][1], list(range(len(trials[name].settings))), result)
             forms[name].append(own_forms)
@@ -156,10 +139,10 @@ def tune_and_average(candidates: Sequence[Candidate], sample: Sample, plan: Plan
 class _Trial:
     """One candidate's search so far."""
 
-    def __init__(self, learner: Learner, settings: list[Setting], sample: Sample, plan: Plan) -> None:
-        self.learner, self.settings, self.sample, self.plan = learner, settings, sample, plan
+    def __init__(self, learner: Learner, settings: list[Setting], sample: Sample, contest: Contest) -> None:
+        self.learner, self.settings, self.sample, self.contest = learner, settings, sample, contest
         self.alive = np.ones(len(settings), dtype=bool)
-        self.losses = np.full((len(settings), len(plan.folds)), np.nan)
+        self.losses = np.full((len(settings), len(contest.folds)), np.nan)
         self.predictions: dict[int, dict[int, Floats]] = defaultdict(dict)
         self.reason = "it has no setting to try on these rows"
 
@@ -192,16 +175,16 @@ class _Trial:
         return np.where(self.alive, means, np.inf)
 
     def _fold_sizes(self) -> Ints:
-        by_rows = self.plan.criterion == "loss"
-        return np.array([self.sample.counts[f.held_out].sum() if by_rows else 1 for f in self.plan.folds])
+        by_rows = self.contest.criterion == "loss"
+        return np.array([self.sample.counts[f.held_out].sum() if by_rows else 1 for f in self.contest.folds])
 
     def winner(self) -> Tuned | str:
         if not self.alive.any():
             return self.reason
         means = self.mean_losses()
         best = int(means.argmin())
-        held_out = np.empty((self.plan.folds[-1].repeat + 1, *self.sample.outcome.weights.shape))
-        for number, fold in enumerate(self.plan.folds):
+        held_out = np.empty((self.contest.folds[-1].repeat + 1, *self.sample.outcome.weights.shape))
+        for number, fold in enumerate(self.contest.folds):
             held_out[fold.repeat, fold.held_out] = self.predictions[best][number]
         name, title = self.learner.name, self.learner.title
         return Tuned(name, title, self.settings[best], held_out, self.losses[best], float(means[best]))
@@ -222,9 +205,9 @@ def _draw(sample: Sample, task: tuple[Learner, int], seed: int) -> list[Setting]
     return list({repr(setting): setting for setting in drawn}.values())
 
 
-def _scored(predictions: Floats, sample: Sample, plan: Plan, fold: int) -> Scored:
-    rows = plan.folds[fold].held_out
-    if plan.criterion == "auc":
+def _scored(predictions: Floats, sample: Sample, contest: Contest, fold: int) -> Scored:
+    rows = contest.folds[fold].held_out
+    if contest.criterion == "auc":
         y, mass = sample.y[rows], sample.mass[rows]
         return predictions, np.array([1 - auc(values[:, -1], y, mass) for values in predictions])
     shares = sample.counts[rows] / sample.counts[rows].sum()
@@ -232,23 +215,23 @@ def _scored(predictions: Floats, sample: Sample, plan: Plan, fold: int) -> Score
 
 
 def _search_fold(
-    shared: tuple[Sample, Plan], task: tuple[Learner, list[Setting], int, list[int]], seed: int
+    shared: tuple[Sample, Contest], task: tuple[Learner, list[Setting], int, list[int]], seed: int
 ) -> Scored | str:
-    (sample, plan), (learner, settings, fold, _) = shared, task
-    new_x = sample.x[plan.folds[fold].held_out]
+    (sample, contest), (learner, settings, fold, _) = shared, task
+    new_x = sample.x[contest.folds[fold].held_out]
     try:
-        predictions = learner.search(plan.training_rows(sample, fold), settings, new_x, seed).predictions
+        predictions = learner.search(contest.training_rows(sample, fold), settings, new_x, seed).predictions
     except Exception as error:
         return _reason(error)
-    return _scored(predictions, sample, plan, fold)
+    return _scored(predictions, sample, contest, fold)
 
 
 def _search_family(
-    shared: tuple[Sample, Plan], task: tuple[list[Candidate], int], seed: int
+    shared: tuple[Sample, Contest], task: tuple[list[Candidate], int], seed: int
 ) -> dict[str, tuple[Scored | str, list[Form]]]:
     """Which setting wins is known only after all folds, so each one's form is returned."""
-    (sample, plan), (family, fold) = shared, task
-    rows, new_x = plan.training_rows(sample, fold), sample.x[plan.folds[fold].held_out]
+    (sample, contest), (family, fold) = shared, task
+    rows, new_x = contest.training_rows(sample, fold), sample.x[contest.folds[fold].held_out]
     results: dict[str, tuple[Scored | str, list[Form]]] = {}
     for learner, settings in family:
         try:
@@ -258,14 +241,14 @@ def _search_family(
         except Exception as error:
             results[learner.name] = _reason(error), []
         else:
-            results[learner.name] = _scored(search.predictions, sample, plan, fold), forms
+            results[learner.name] = _scored(search.predictions, sample, contest, fold), forms
     return results
 
 
-def _refit(shared: tuple[Sample, Plan], task: tuple[Learner, Tuned], seed: int) -> Tuned | str:
-    (sample, plan), (learner, tuned) = shared, task
+def _refit(shared: tuple[Sample, Contest], task: tuple[Learner, Tuned], seed: int) -> Tuned | str:
+    (sample, contest), (learner, tuned) = shared, task
     try:
-        rows = plan.training_rows(sample, None)
+        rows = contest.training_rows(sample, None)
         fitted, held_out = learner.fit(rows, tuned.setting, seed), tuned.held_out
         calibration = learner.calibration(rows, held_out)
     except Exception as error:

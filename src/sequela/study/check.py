@@ -17,8 +17,8 @@ from sequela.study.cohorts import assemble
 from sequela.study.duration import expected_seconds
 from sequela.study.intake.remarks import reading_notes
 from sequela.study.intake.source import Source
-from sequela.study.spec import load_study
 from sequela.study.splits import study_splits
+from sequela.study.study_file import load_study
 from sequela.validation.sample_size import sample_size
 
 

@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NotRequired, TypedDict
 
-from sequela.core.text import counted, listed
+from sequela.core.text import counted, in_words, listed
 from sequela.data.columns import ColumnType
 from sequela.data.outcomes import Kind
 from sequela.data.reading.spelling import as_text, quoted
-from sequela.runner.display import in_words
 from sequela.validation.facts import SampleSize
 
 _MOST_COLUMNS_SHOWN = 200

@@ -24,7 +24,8 @@ from sequela.study.intake.patients import patient_groups
 from sequela.study.intake.predictors import choose_predictors, require_predictors
 from sequela.study.intake.remarks import follow_up_warnings, missing_code_warnings, reading_notes
 from sequela.study.intake.source import Source
-from sequela.study.spec import Exclusion, OutcomeSpec, Study, load_study
+from sequela.study.spec import Exclusion, OutcomeSpec, Study
+from sequela.study.study_file import load_study
 
 _BAND_ROWS = 2048
 

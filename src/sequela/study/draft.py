@@ -21,7 +21,8 @@ from sequela.study.intake.endpoint import TO_VALIDATE, read_outcome
 from sequela.study.intake.flow import flow_after_exclusions
 from sequela.study.intake.predictors import choose_predictors
 from sequela.study.intake.source import Read, Source, table_of
-from sequela.study.spec import Study, load_study
+from sequela.study.spec import Study
+from sequela.study.study_file import load_study
 
 _MOST_COLUMNS_DESCRIBED = 300
 _OPTIONS = """

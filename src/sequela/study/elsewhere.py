@@ -19,7 +19,8 @@ from sequela.model.overlap import shares_rows
 from sequela.reporting.facts import Design, OutcomeResults, Provenance
 from sequela.study.facts import read_with_provenance, shareable_definitions
 from sequela.study.results import fingerprint
-from sequela.study.spec import Study, load_study
+from sequela.study.spec import Study
+from sequela.study.study_file import load_study
 from sequela.validation.held_out import HeldOutFold
 
 EXTERNAL: Design = {"method": "external", "folds": 1, "repeats": 1}

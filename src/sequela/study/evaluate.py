@@ -18,7 +18,7 @@ from sequela.study.facts import outcome_facts, read_with_provenance, results_fac
 from sequela.study.held_out_table import STRATUM, held_out_columns, is_held_out_table
 from sequela.study.intake.source import Read
 from sequela.study.results import Results, fingerprint
-from sequela.study.spec import load_study
+from sequela.study.study_file import load_study
 from sequela.validation.assess import assess
 from sequela.validation.held_out import RECIPE, HeldOut
 

@@ -15,7 +15,8 @@ from sequela.data.reading import Table
 from sequela.reporting.facts import RESULTS_FORMAT, Design, OutcomeResults, Provenance, Purpose, Results
 from sequela.study.cohorts import StudyData, read_study
 from sequela.study.results import fingerprint
-from sequela.study.spec import Study, load_study
+from sequela.study.spec import Study
+from sequela.study.study_file import load_study
 from sequela.validation.describe import describe_cohort
 from sequela.validation.facts import Assessment
 

@@ -9,7 +9,7 @@ from sequela.data.cohort import Cohort
 from sequela.data.outcomes import TimeToEvent
 from sequela.data.reading import Table
 from sequela.validation.held_out import HeldOut
-from sequela.validation.predictions import Predictions
+from sequela.validation.predictions import PooledPredictions
 
 STRATUM, WEIGHT = "censoring_stratum", "censoring_weight"
 _ID = "\0id"  # Stands for the id column, whose own header might be any of the others.
@@ -50,14 +50,16 @@ def _one_outcome(cohort: Cohort, held_out: HeldOut) -> dict[str, np.ndarray]:
         columns[_ID] = np.array(cohort.ids, dtype=object)[rows]
     if isinstance(outcome, TimeToEvent):
         columns |= {"time": outcome.time[rows], "horizon": outcome.horizons[horizon]}
-        columns[STRATUM], columns[WEIGHT] = _censoring(Predictions.of(cohort, held_out))[:, line, horizon]
+        columns[STRATUM], columns[WEIGHT] = _censoring(PooledPredictions.of(cohort, held_out))[
+            :, line, horizon
+        ]
     for model in held_out.titles:
         values = [f.predictions.get(model, np.full((len(f.rows), horizons), np.nan)) for f in folds]
         columns[model] = np.concatenate(values)[line, horizon]
     return columns
 
 
-def _censoring(predictions: Predictions) -> np.ndarray:
+def _censoring(predictions: PooledPredictions) -> np.ndarray:
     """2 × entries × horizons: the strata and the weights behind the measures. NaN for those left out."""
     found = np.full((2, len(predictions.first_repeat), len(predictions.horizons)), np.nan)
     for h in range(len(predictions.horizons)):

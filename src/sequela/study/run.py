@@ -27,8 +27,9 @@ from sequela.study.facts import outcome_facts, read_with_provenance, results_fac
 from sequela.study.folder import STUDY_NAME, open_folder, place_of
 from sequela.study.held_out_table import held_out_columns
 from sequela.study.results import Results, folder_key
-from sequela.study.spec import Study, study_toml
+from sequela.study.spec import Study
 from sequela.study.splits import study_splits
+from sequela.study.study_file import study_toml
 from sequela.validation.assess import assess
 from sequela.validation.cross_validation import cross_validate
 from sequela.validation.held_out import RECIPE, HeldOut

@@ -15,7 +15,7 @@ from sequela.validation.facts import Assessment, Effect, Importance
 from sequela.validation.held_out import RECIPE, HeldOut, HeldOutFold
 from sequela.validation.observations import Observations
 from sequela.validation.performance import performance, thresholds_of
-from sequela.validation.predictions import Predictions
+from sequela.validation.predictions import PooledPredictions
 from sequela.validation.predictors import effect_curves, permutation_importance
 from sequela.validation.risk_groups import risk_groups
 from sequela.validation.shared_training import retrained
@@ -35,7 +35,7 @@ def assess(
     sample, folds = cohort.sample, held_out.folds
     predictions, refits = _side_by_side(
         runner,
-        partial(Predictions.of, cohort, held_out),
+        partial(PooledPredictions.of, cohort, held_out),
         partial(refit_predictions, sample, folds, runner.scope("refits", 0.2)),
     )
     horizons = [_compare(cohort, predictions, h, refits, runner) for h in range(len(predictions.horizons))]
@@ -93,7 +93,7 @@ def _predictors(
 
 
 def _compare(
-    cohort: Cohort, predictions: Predictions, horizon: int, refits: Floats | None, runner: Runner
+    cohort: Cohort, predictions: PooledPredictions, horizon: int, refits: Floats | None, runner: Runner
 ) -> Comparison:
     models, moved = predictions.models[horizon], None
     if refits is not None:

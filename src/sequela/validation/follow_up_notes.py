@@ -13,7 +13,7 @@ from sequela.validation.follow_up import dependent_follow_up
 from sequela.validation.held_out import RECIPE
 from sequela.validation.levels import named_levels
 from sequela.validation.observations import Observations
-from sequela.validation.predictions import Predictions
+from sequela.validation.predictions import PooledPredictions
 from sequela.validation.predictors import most_related
 
 INDEPENDENT = (
@@ -33,7 +33,7 @@ def weighting(cohort: Cohort) -> str:
     )
 
 
-def out_of_reach(cohort: Cohort, predictions: Predictions, index: int) -> list[str]:
+def out_of_reach(cohort: Cohort, predictions: PooledPredictions, index: int) -> list[str]:
     """For the held-out rows that are left out at a horizon because of their predictors."""
     everyone = predictions.everyone[index]
     if everyone.censoring_scores is None:
@@ -56,7 +56,7 @@ def out_of_reach(cohort: Cohort, predictions: Predictions, index: int) -> list[s
 
 
 def strata_not_followed(
-    cohort: Cohort, predictions: Predictions, index: int, seen: Observations
+    cohort: Cohort, predictions: PooledPredictions, index: int, seen: Observations
 ) -> list[str]:
     wanted = np.isfinite(predictions.models[index][RECIPE].values)
     if seen.censoring_scores is not None:
@@ -69,7 +69,7 @@ def strata_not_followed(
     ]
 
 
-def _duration(cohort: Cohort, predictions: Predictions, index: int) -> str:
+def _duration(cohort: Cohort, predictions: PooledPredictions, index: int) -> str:
     return f"{predictions.horizons[index]:g} {cohort.time_unit or 'units of time'}"
 
 

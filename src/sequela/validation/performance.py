@@ -12,7 +12,7 @@ from sequela.validation.distributions import distributions
 from sequela.validation.estimates import estimate, student_interval, wilson_interval
 from sequela.validation.facts import Performance
 from sequela.validation.held_out import RECIPE
-from sequela.validation.predictions import Predictions, predicted_by
+from sequela.validation.predictions import PooledPredictions, predicted_by
 
 
 def thresholds_of(cohort: Cohort) -> tuple[float, ...]:
@@ -21,7 +21,7 @@ def thresholds_of(cohort: Cohort) -> tuple[float, ...]:
     return () if cohort.cutoff is None else (cohort.cutoff,)
 
 
-def performance(cohort: Cohort, predictions: Predictions, index: int, at: Comparison) -> Performance:
+def performance(cohort: Cohort, predictions: PooledPredictions, index: int, at: Comparison) -> Performance:
     seen, recipe, horizon = at.seen, at.models[RECIPE], predictions.horizons[index]
     is_risk = seen.outcome.is_risk
     found: Performance = {

@@ -28,7 +28,7 @@ class ModelPredictions:
 
 
 @dataclass(frozen=True, eq=False)
-class Predictions:
+class PooledPredictions:
     everyone: list[Observations]
     """Every entry, for each horizon."""
     first_repeat: Bools

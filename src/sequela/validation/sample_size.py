@@ -8,20 +8,17 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy import special
 
 from sequela.core.privacy import FEWEST_SHOWN
 from sequela.data.cohort import Cohort
 from sequela.data.outcomes import EVENT, TimeToEvent
-from sequela.data.sample import Sample
-from sequela.fitting.preparation import level_counts
+from sequela.data.sample import Sample, level_counts
 from sequela.validation.disclosure import count_distinct, is_small
-from sequela.validation.estimates import UPPER_TAIL
 from sequela.validation.facts import Criterion, SampleSize
 
 EXPLAINED = 0.15
 SHRINKAGE, OPTIMISM, RISK_MARGIN, MEAN_MARGIN = 0.9, 0.05, 0.05, 0.1
-ROUNDED_QUANTILE = 1.96
+UPPER_TAIL, ROUNDED_QUANTILE = 0.975, 1.96
 RESIDUAL_FREEDOM = 234
 
 LITTLE_SHRINKAGE = "Shrinkage of at most 10%"
@@ -95,6 +92,8 @@ def score_criteria(parameters: int, r_squared: float, variation: float | None) -
         "The residual standard deviation to within 10%": RESIDUAL_FREEDOM + parameters,
     }
     if variation is not None:
+        from scipy import special  # It would add half to the time of `check`, so only a score waits for it.
+
         spread = variation * math.sqrt(1 - r_squared)
         sizes["The mean score to within 10%"] = _smallest(
             lambda n: special.stdtrit(n - parameters - 1, UPPER_TAIL) * spread / n**0.5 <= MEAN_MARGIN,

@@ -8,6 +8,7 @@ from sequela.core.errors import InputError
 from sequela.data.cohort import Cohort, Grouping
 from sequela.data.folds import Fold, deal_patients, stratified_folds
 from sequela.data.sample import Sample
+from sequela.validation.disclosure import count_distinct
 
 FEWEST_TRAINING_PATIENTS = 10
 FEWEST_TRAINING_EVENTS = 2
@@ -61,13 +62,13 @@ def _check_trainable(cohort: Cohort, split: Split) -> None:
     y, groups = sample.y[train], sample.groups[train]
     if not len(split.fold.held_out):
         problem = "no patient is held out"
-    elif len(np.unique(groups)) < FEWEST_TRAINING_PATIENTS:
+    elif count_distinct(groups) < FEWEST_TRAINING_PATIENTS:
         problem = f"fewer than {FEWEST_TRAINING_PATIENTS} patients are left to learn from"
     elif np.ptp(y) == 0:
         problem = "every patient left to learn from has the same outcome"
     elif (
         sample.outcome.is_risk
-        and min(len(np.unique(groups[y == k])) for k in (0, 1)) < FEWEST_TRAINING_EVENTS
+        and min(count_distinct(groups[y == k]) for k in (0, 1)) < FEWEST_TRAINING_EVENTS
     ):
         problem = "only one patient is left to learn from with the event, or only one without it"
     else:

@@ -62,7 +62,7 @@ class CART(Learner):
     def search(self, sample: Sample, settings: list[Setting], new_x: Floats, seed: int) -> Search:
         grown = self._grow(sample, min(setting["cp"] for setting in settings))
         forms = [grown.pruned(setting["cp"], len(sample.columns)).form for setting in settings]
-        return Search(np.stack([form.predict(new_x) for form in forms]), forms.__getitem__)
+        return Search.of(forms, new_x)
 
     def describe(self, form: Form, columns: Sequence[Column]) -> str:
         assert isinstance(form, DecisionTree)

@@ -51,7 +51,7 @@ class EVTree(Learner):
     def search(self, sample: Sample, settings: list[Setting], new_x: Floats, seed: int) -> Search:
         """Each setting has a population of its own. They share the rules' sets and the counts made so far."""
         forms = [fitted.form for fitted in self._fit_each(sample, settings, seed)]
-        return Search(np.stack([form.predict(new_x) for form in forms]), forms.__getitem__)
+        return Search.of(forms, new_x)
 
     def describe(self, form: Form, columns: Sequence[Column]) -> str:
         return tree_text(next(part for part in form.walk() if isinstance(part, DecisionTree)), columns)

@@ -13,8 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sequela.core.arrays import Floats, Ints
-from sequela.data.sample import Sample
-from sequela.fitting.preparation import level_counts
+from sequela.data.sample import Sample, level_counts
 from sequela.model.forms.questions import UNPLACED
 
 Words = NDArray[np.uint64]

@@ -51,7 +51,7 @@ class LMT(Learner):
 
     def search(self, sample: Sample, settings: list[Setting], new_x: Floats, seed: int) -> Search:
         forms = self._forms(sample, settings, seed)
-        return Search(np.stack([form.predict(new_x) for form in forms]), forms.__getitem__)
+        return Search.of(forms, new_x)
 
     def describe(self, form: Form, columns: Sequence[Column]) -> str:
         [models] = (part for part in form.walk() if isinstance(part, LeafModels))

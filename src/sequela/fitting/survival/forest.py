@@ -36,7 +36,7 @@ class CompetingRisksForest(Learner):
         grown = RandomForest().search(_residuals(sample), settings, new_x[:0], seed).form
         assert grown
         forms = [_with_incidences(cast(Trees, grown(k)), sample) for k in range(len(settings))]
-        return Search(np.stack([form.predict(new_x) for form in forms]), forms.__getitem__)
+        return Search.of(forms, new_x)
 
 
 def _residuals(sample: Sample) -> Sample:

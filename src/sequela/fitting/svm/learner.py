@@ -60,7 +60,7 @@ class RadialSVM(Learner):
         """The settings share one choice of rows and their distances."""
         problem = _Problem(self, sample, seed)
         forms = [problem.fit(setting).form for setting in settings]
-        return Search(np.stack([form.predict(new_x) for form in forms]), forms.__getitem__)
+        return Search.of(forms, new_x)
 
     def calibration(self, sample: Sample, held_out: Floats) -> Form:
         """Platt's sigmoid, with his targets just inside 0 and 1."""

@@ -52,13 +52,12 @@ def logit(risk: Floats) -> Floats:
     return np.log(risk / (1 - risk))
 
 
-LinkName = Literal["logistic", "logit", "tanh", "relu", "cos", "running maximum"]
+LinkName = Literal["logistic", "logit", "tanh", "relu", "running maximum"]
 _LINKS: dict[LinkName, Callable[[Floats], Floats]] = {
     "logistic": logistic,
     "logit": logit,
     "tanh": tanh,
     "relu": lambda x: np.maximum(x, 0),
-    "cos": np.cos,
     "running maximum": lambda x: np.maximum.accumulate(x, axis=1),
 }
 

@@ -11,6 +11,8 @@ from sequela.core.compiled import vector_kernel
 from sequela.model.forms.form import Form, require
 
 Metric = Literal["euclidean", "manhattan"]
+# These training rows stay in the processor's cache while every new row is compared with them.
+ROWS_AT_ONCE = 2048
 
 
 @stored
@@ -37,7 +39,7 @@ class Neighbours(Form):
         rows = np.zeros((len(x), self.count), dtype=np.int64)
         distances = np.full(rows.shape, np.inf)
         squared = self.metric == "euclidean"
-        _find_nearest(x, self.columns, squared, np.empty(len(self.outcomes)), rows, distances)
+        _find_nearest(x, self.columns, squared, np.empty(ROWS_AT_ONCE), rows, distances)
         return rows, np.sqrt(distances) if squared else distances
 
     def mean_of(self, rows: Ints, distances: Floats) -> Floats:
@@ -60,18 +62,21 @@ def _find_nearest(
     x: Floats, columns: Floats, squared: bool, sums: Floats, rows: Ints, distances: Floats
 ) -> None:
     last = rows.shape[1] - 1
-    for new in range(len(x)):
-        for row in range(len(sums)):
-            sums[row] = 0.0
-        for j in range(len(columns)):
-            value = x[new, j]
-            for row in range(len(sums)):
-                gap = abs(columns[j, row] - value)
-                sums[row] += gap * gap if squared else gap
-        for row in range(len(sums)):
-            if sums[row] < distances[new, last]:
-                place = min(row, last)
-                while place > 0 and sums[row] < distances[new, place - 1]:
-                    distances[new, place], rows[new, place] = distances[new, place - 1], rows[new, place - 1]
-                    place -= 1
-                distances[new, place], rows[new, place] = sums[row], row
+    for first in range(0, columns.shape[1], len(sums)):
+        size = min(len(sums), columns.shape[1] - first)
+        for new in range(len(x)):
+            for row in range(size):
+                sums[row] = 0.0
+            for j in range(len(columns)):
+                value, cells = x[new, j], columns[j, first : first + size]
+                for row in range(size):
+                    gap = abs(cells[row] - value)
+                    sums[row] += gap * gap if squared else gap
+            near, found = distances[new], rows[new]
+            for row in range(size):
+                if sums[row] < near[last]:
+                    place = min(first + row, last)
+                    while place > 0 and sums[row] < near[place - 1]:
+                        near[place], found[place] = near[place - 1], found[place - 1]
+                        place -= 1
+                    near[place], found[place] = sums[row], first + row

@@ -7,7 +7,6 @@ from typing import cast
 import numpy as np
 
 from sequela.core.arrays import Ints
-from sequela.core.errors import LearnerError
 from sequela.data.folds import stratified_folds
 from sequela.data.sample import Sample
 from sequela.fitting.learner import Learner
@@ -25,8 +24,9 @@ from sequela.recipes.details import AutoDetails, CandidateFacts
 from sequela.recipes.recipe import Stack
 from sequela.runner.runner import Runner
 from sequela.stacking.blend import blend_weights, recalibration
+from sequela.stacking.contest import Contest
 from sequela.stacking.merging import merge_folds, merge_members
-from sequela.stacking.tuning import Candidate, Plan, Tuned, draw_settings, tune_and_average
+from sequela.stacking.tuning import Candidate, Tuned, draw_settings, tune_and_average
 
 SETTINGS_OF_GIVEN_CANDIDATES = {"quick": 5, "normal": 15, "thorough": 40}
 MEASURES = {"score": "RMSE", "binary": "log loss", "time": "Brier score"}
@@ -86,13 +86,10 @@ def _blend_of_few(
 
 def _blend(sample: Sample, effort: str, given: Sequence[Learner] | None, runner: Runner) -> Stack:
     candidates = _candidates(sample, effort, given, runner)
-    plan = Plan(stratified_folds(sample, inner_folds(sample, effort), runner.rng("folds")))
-    tuning = tune_and_average(candidates, sample, plan, runner.scope("candidates", 1.0))
-    dropped = {one.title: tuning.failed[one.name] for one, _ in candidates if one.name in tuning.failed}
+    contest = Contest(stratified_folds(sample, inner_folds(sample, effort), runner.rng("folds")))
+    tuning = tune_and_average(candidates, sample, contest, runner.scope("candidates", 1.0))
+    dropped = tuning.dropped((learner for learner, _ in candidates), "candidate")
     tuned = list(tuning.tuned.values())
-    if not tuned:
-        reasons = "; ".join(f"{title}: {reason}" for title, reason in dropped.items())
-        raise LearnerError(f"every candidate failed ({reasons})")
     held_out = np.stack([one.held_out[0] for one in tuned])
     weights = blend_weights(held_out, sample)
     members = [
@@ -102,7 +99,7 @@ def _blend(sample: Sample, effort: str, given: Sequence[Learner] | None, runner:
     ]
     details = AutoDetails(
         effort=effort,
-        inner_folds=len(plan.folds),
+        inner_folds=len(contest.folds),
         inner_measure=MEASURES[sample.outcome.kind],
         candidates=[_facts(one, weight, sample) for one, weight in zip(tuned, weights.tolist(), strict=True)],
     )

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from sequela.core.errors import LearnerError
 from sequela.data.folds import stratified_folds
 from sequela.data.outcomes import TimeToEvent
 from sequela.data.sample import Sample
@@ -20,8 +19,9 @@ from sequela.recipes.pruned_stack.meta import alone, meta_classifier, stacked
 from sequela.recipes.pruned_stack.options import PrunedStackOptions
 from sequela.recipes.recipe import Comparator, Stack
 from sequela.runner.runner import Runner
+from sequela.stacking.contest import Contest
 from sequela.stacking.removal import correlations, remove_correlated
-from sequela.stacking.tuning import Plan, Tuned, draw_settings, refit, tune
+from sequela.stacking.tuning import Tuned, draw_settings, refit, tune
 
 
 def fit(
@@ -49,8 +49,8 @@ def fit(
 def _fit_yes_or_no(
     sample: Sample, learners: Sequence[Learner], options: PrunedStackOptions, runner: Runner
 ) -> Stack:
-    plan, notes = _inner_plan(sample, options, runner)
-    classifiers, dropped = _tune_classifiers(learners, sample, plan, options.settings, runner)
+    contest, notes = _inner_plan(sample, options, runner)
+    classifiers, dropped = _tune_classifiers(learners, sample, contest, options.settings, runner)
 
     matrix = correlations(np.array([_series(one, options) for one in classifiers]))
     kept, steps = remove_correlated(matrix, np.array([one.loss for one in classifiers]), options.threshold)
@@ -61,7 +61,7 @@ def _fit_yes_or_no(
     unpruned = stacked(classifiers, meta_classifier(classifiers, sample))
     details: PrunedStackDetails = {
         "settings": options.settings,
-        "inner_folds": len(plan.folds) // options.repeats,
+        "inner_folds": len(contest.folds) // options.repeats,
         "inner_repeats": options.repeats,
         "search": options.search,
         "correlate": options.correlate,
@@ -97,33 +97,29 @@ def _fit_yes_or_no(
     )
 
 
-def _inner_plan(sample: Sample, options: PrunedStackOptions, runner: Runner) -> tuple[Plan, list[str]]:
+def _inner_plan(sample: Sample, options: PrunedStackOptions, runner: Runner) -> tuple[Contest, list[str]]:
     rarer = min(len(np.unique(sample.groups[sample.y == k])) for k in (0, 1))
     folds = max(min(options.folds, rarer), 2)
     notes = []
     if folds < options.folds:
         notes.append(f"Tuning used fewer than {options.folds} inner folds, so that each held both classes.")
     inner = stratified_folds(sample, folds, runner.rng("inner folds"), options.repeats)
-    return Plan(inner, "auc", runner.seed("upsampling"), race=options.search == "race"), notes
+    return Contest(inner, "auc", runner.seed("upsampling"), race=options.search == "race"), notes
 
 
 def _tune_classifiers(
-    learners: Sequence[Learner], sample: Sample, plan: Plan, settings: int, runner: Runner
+    learners: Sequence[Learner], sample: Sample, contest: Contest, settings: int, runner: Runner
 ) -> tuple[list[Tuned], dict[str, str]]:
     """The classifiers that work, refitted at their best settings, and why each of the others does not."""
-    candidates = draw_settings(learners, plan.training_rows(sample, None), settings, runner)
-    tuning = tune(candidates, sample, plan, runner.scope("tuning", 0.95))
-    tuning = refit(tuning, learners, sample, plan, runner.scope("refit", 0.05))
+    candidates = draw_settings(learners, contest.training_rows(sample, None), settings, runner)
+    tuning = tune(candidates, sample, contest, runner.scope("tuning", 0.95))
+    tuning = refit(tuning, learners, sample, contest, runner.scope("refit", 0.05))
     some_rows = sample.at_most(2000, runner.rng("constant")).x
     for name, one in list(tuning.tuned.items()):
         if np.ptp(one.held_out) < 1e-12 or np.ptp(one.form.predict(some_rows)) < 1e-12:
             del tuning.tuned[name]
             tuning.failed[name] = "it gave every patient the same prediction"
-    dropped = {one.title: tuning.failed[one.name] for one in learners if one.name in tuning.failed}
-    if not tuning.tuned:
-        reasons = "; ".join(f"{title}: {reason}" for title, reason in dropped.items())
-        raise LearnerError(f"every classifier failed ({reasons})")
-    return list(tuning.tuned.values()), dropped
+    return list(tuning.tuned.values()), tuning.dropped(learners, "classifier")
 
 
 def _series(classifier: Tuned, options: PrunedStackOptions) -> np.ndarray:

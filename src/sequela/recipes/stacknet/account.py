@@ -6,16 +6,17 @@ from sequela.recipes.details import CandidateFacts, ColumnVotes, StackNetDetails
 from sequela.recipes.stacknet.options import StackNetOptions
 from sequela.recipes.stacknet.regressors import RACE_ABOVE_ROWS
 from sequela.selection.vote import Vote
+from sequela.stacking.contest import Contest
 from sequela.stacking.layers import Layer, StackNet
-from sequela.stacking.tuning import Plan, Tuned
+from sequela.stacking.tuning import Tuned
 
 
 def details(
-    columns: list[str], vote: Vote, net: StackNet, plan: Plan, options: StackNetOptions
+    columns: list[str], vote: Vote, net: StackNet, contest: Contest, options: StackNetOptions
 ) -> StackNetDetails:
     return {
         "settings": options.settings,
-        "inner_folds": len(plan.folds) // options.repeats,
+        "inner_folds": len(contest.folds) // options.repeats,
         "families": {family: list(ballots) for family, ballots in vote.ballots.items()},
         "votes": [_column_votes(name, column, vote) for column, name in enumerate(columns)],
         "layers": [[_facts(tuned, net) for tuned in layer.values()] for layer in net.layers],
@@ -32,14 +33,14 @@ def member_weights(net: StackNet) -> dict[str, float]:
     }
 
 
-def notes(vote: Vote, first: Layer, plan: Plan, options: StackNetOptions) -> tuple[str, ...]:
+def notes(vote: Vote, first: Layer, contest: Contest, options: StackNetOptions) -> tuple[str, ...]:
     said = []
     if options.impute_within:
         said.append(f"Blanks were filled within groups of {' × '.join(options.impute_within)}.")
     said += [*vote.notes, *(note for one in first.values() if one.fitted for note in one.fitted.notes)]
-    if len(plan.folds) < options.folds * options.repeats:
+    if len(contest.folds) < options.folds * options.repeats:
         said.append(f"Tuning used fewer than {options.folds} inner folds, for want of patients.")
-    if plan.race:
+    if contest.race:
         said.append(f"With over {RACE_ABOVE_ROWS:,} rows, clearly beaten settings skipped the later folds.")
     return tuple(said)
 

@@ -65,10 +65,10 @@ def fit(
         held_out=None,
         predictors=tuple(sample.columns[j].name for j in used),
         members=member_weights(net),
-        details=dict(details(prepared.sample.names, vote, net, search.plan, options)),
+        details=dict(details(prepared.sample.names, vote, net, search.contest, options)),
         comparators=rivals,
         dropped=dropped,
-        notes=notes(vote, first, search.plan, options),
+        notes=notes(vote, first, search.contest, options),
     )
 
 

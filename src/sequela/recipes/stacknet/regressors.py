@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 
-from sequela.core.errors import LearnerError
 from sequela.data.folds import stratified_folds
 from sequela.data.sample import Sample
 from sequela.fitting.bayesian_ridge import BayesianRidge
@@ -13,9 +12,10 @@ from sequela.fitting.trees.boosting import Boosting
 from sequela.fitting.trees.forests import ExtraTrees, RandomForest
 from sequela.recipes.stacknet.options import StackNetOptions
 from sequela.runner.runner import Runner
+from sequela.stacking.contest import Contest
 from sequela.stacking.layers import Layer, inputs_above
 from sequela.stacking.racing import FIRST_LOOK
-from sequela.stacking.tuning import Plan, Tuning, draw_settings, refit, tune
+from sequela.stacking.tuning import Tuning, draw_settings, refit, tune
 
 RACE_ABOVE_ROWS = 5000
 # Of the time for all layers. How many more searches follow the first is not known beforehand.
@@ -40,19 +40,15 @@ class RandomSearch:
         self, learners: Sequence[Learner], sample: Sample, options: StackNetOptions, runner: Runner
     ) -> None:
         folds = stratified_folds(sample, options.folds, runner.rng("inner folds"), options.repeats)
-        self.plan = Plan(folds, race=len(sample) > RACE_ABOVE_ROWS and len(folds) > FIRST_LOOK)
+        self.contest = Contest(folds, race=len(sample) > RACE_ABOVE_ROWS and len(folds) > FIRST_LOOK)
         self.candidates = draw_settings(learners, sample, options.settings, runner)
         self.sample, self.runner = sample, runner
 
     def first_layer(self) -> tuple[Layer, dict[str, str]]:
         """The regressors that work, and by title why each of the others does not."""
-        titles = {learner.name: learner.title for learner, _ in self.candidates}
-        tuning = self._tune(titles, self.sample, self.runner.scope("first layer", FIRST_SHARE))
-        dropped = {titles[name]: reason for name, reason in tuning.failed.items()}
-        if not tuning.tuned:
-            reasons = "; ".join(f"{title}: {reason}" for title, reason in dropped.items())
-            raise LearnerError(f"every regressor failed ({reasons})")
-        return tuning.tuned, dropped
+        learners = {learner.name: learner for learner, _ in self.candidates}
+        tuning = self._tune(learners, self.sample, self.runner.scope("first layer", FIRST_SHARE))
+        return tuning.tuned, tuning.dropped(learners.values(), "regressor")
 
     def above(self, names: Collection[str], below: Layer) -> Layer:
         """These regressors, tuned with the predictions of another layer as further inputs."""
@@ -61,7 +57,7 @@ class RandomSearch:
 
     def _tune(self, names: Collection[str], sample: Sample, runner: Runner) -> Tuning:
         candidates = [(learner, settings) for learner, settings in self.candidates if learner.name in names]
-        tuning = tune(candidates, sample, self.plan, runner.scope("tuning", 0.95))
+        tuning = tune(candidates, sample, self.contest, runner.scope("tuning", 0.95))
         return refit(
-            tuning, [learner for learner, _ in candidates], sample, self.plan, runner.scope("refit", 0.05)
+            tuning, [learner for learner, _ in candidates], sample, self.contest, runner.scope("refit", 0.05)
         )

@@ -3,7 +3,6 @@
 import textwrap
 from dataclasses import dataclass
 
-from sequela.core.text import width
 from sequela.reporting.charts.sheet import (
     BLUE,
     BLUE_WASH,
@@ -17,6 +16,7 @@ from sequela.reporting.charts.sheet import (
     Sheet,
     chart,
 )
+from sequela.reporting.widths import width
 
 ARROW = Pen(GREY, weight=0.9)
 BOX_HEIGHT, LAYER_GAP, LAYER_LABELS = 44, 36, 66

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field, replace
 
-from sequela.core.text import width
 from sequela.reporting.charts.axes import BELOW, EDGE, Axis, Scale, draw_x_axis
 from sequela.reporting.charts.sheet import (
     BLUE,
@@ -15,6 +14,7 @@ from sequela.reporting.charts.sheet import (
     Sheet,
     chart,
 )
+from sequela.reporting.widths import width
 from sequela.validation.facts import Estimate
 
 ROW_HEIGHT, GAP, MOST_STRIPS_ACROSS = 17, 26, 3

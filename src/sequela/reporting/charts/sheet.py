@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from html import escape
 from typing import Literal, ParamSpec
 
-from sequela.core.text import harmless, shortened, width
+from sequela.core.text import harmless
+from sequela.reporting.widths import shortened, width
 
 FULL_WIDTH, HALF_WIDTH = 680, 326
 LETTER, LINE_HEIGHT = 5.4, 14

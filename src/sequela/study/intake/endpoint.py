@@ -8,12 +8,12 @@ from sequela.core.errors import InputError
 from sequela.core.text import counted, listed
 from sequela.data.outcomes import EVENT, Binary, Outcome, Score
 from sequela.data.reading.spelling import as_text, quoted
-from sequela.data.repeats import count_patients
 from sequela.study.intake.flow import Flow
 from sequela.study.intake.follow_up import read_follow_up, time_to_event
 from sequela.study.intake.labels import event_rows, exclude_blank_outcomes, label_counts
 from sequela.study.intake.source import Source, table_of
 from sequela.study.spec import OutcomeSpec
+from sequela.validation.disclosure import count_distinct
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def check_events(
     is_event = outcome.targets[:, -1] == EVENT
     when = " by the horizon" if outcome.kind == "time" else ""
     for rows, what in ((is_event, "with"), (~is_event, "without")):
-        patients = count_patients(groups[rows])
+        patients = count_distinct(groups[rows])
         found = f"the outcome {quoted(name)} has {counted(patients, 'patient')} {what} the event{when}"
         if patients < minimum.events:
             raise InputError(
