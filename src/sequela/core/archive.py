@@ -55,7 +55,7 @@ def write_archive(path: Path, header: dict[str, Any], value: Any, *, compress: b
     with whole_file(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         for name, data in entries.items():
             # A ZipInfo carries a fixed date, so equal values give equal files.
-            archive.writestr(zipfile.ZipInfo(name), data, method, compresslevel=9)
+            archive.writestr(zipfile.ZipInfo(name), data, method, compresslevel=7)
 
 
 def read_header(path: Path) -> dict[str, Any]:
