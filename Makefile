@@ -20,7 +20,7 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Numba's cache misses an edit to a kernel that is called from another file.
+# Frees the space of kernels compiled from earlier versions of the source.
 clean:
 	find src \( -name '*.nbi' -o -name '*.nbc' \) -delete
 

@@ -56,6 +56,17 @@ def test_work_on_other_data_is_never_resumed(fits, tmp_path):
     assert fits.count == 4 + 4
 
 
+def test_work_by_other_code_is_never_resumed_and_is_cleared_away(fits, tmp_path, monkeypatch):
+    data, fits.stop_at = spreadsheet(100), 4
+    with pytest.raises(KeyboardInterrupt):
+        sequela.run(study(SCORE), data, out=tmp_path, workers=1)
+    monkeypatch.setattr("sequela.study.folder.package_digest", lambda: "upgraded")
+    sequela.run(study(SCORE), data, out=tmp_path, workers=1)
+
+    assert fits.count == 4 + 4
+    assert len(list(tmp_path.glob("private/checkpoints/*"))) == 1
+
+
 def test_the_study_as_run_is_runnable_where_it_lies_without_refitting(fits, earlier):
     before = contents(earlier)
     sequela.run(earlier / "study.toml", out=earlier)

@@ -1,15 +1,25 @@
 """The one way that a function becomes a Numba kernel."""
 
+import tempfile
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 
+from sequela.core.sources import source_digest
+
 F = TypeVar("F", bound=Callable[..., Any])
+
+# Numba tests a cache folder with a temporary file. On Windows, where the install is read-only, older Pythons
+# try two billion names before they give up. This is the limit that newer ones have.
+tempfile.TMP_MAX = min(tempfile.TMP_MAX, 20)  # type: ignore[misc]
 
 
 def _compiler(**options: Any) -> Callable[[F], F]:
     def compile_lazily(function: F) -> F:
+        # Numba notices a change to a kernel's own file, but not to the callees, constants and named tuples
+        # that it took from others, so an upgrade would keep running old code. It files a kernel by this name.
+        function.__qualname__ += f"_{source_digest(function.__module__)[:12]}"
         # Left unset, `fastmath` is inherited from whichever kernel happens to call this one first.
         common = {"nogil": True, "error_model": "numpy", "fastmath": False, **options}
         try:

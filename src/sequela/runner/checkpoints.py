@@ -10,7 +10,7 @@ from sequela.core.errors import DamagedError
 
 
 class Checkpoints:
-    """Results by task name. The caller gives each combination of data, study and version its own folder."""
+    """Results by task name. The caller gives each combination of data, study and code its own folder."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder

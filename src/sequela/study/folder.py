@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 
 from sequela.core.errors import InputError
 from sequela.core.files import refuse_if_in_use, write_text
+from sequela.core.sources import package_digest
 from sequela.model.names import MODEL_NAME, PRIVATE
 from sequela.runner.checkpoints import Checkpoints
 
@@ -34,7 +35,11 @@ class ResultsFolder:
         self.path, self.key, self.overwrite, self.inputs = path, key or uuid.uuid4().hex, overwrite, inputs
 
     def checkpoints(self, version: str) -> Checkpoints:
-        return Checkpoints(self.path / PRIVATE / "checkpoints" / f"{self.key[:16]}-{version}")
+        return Checkpoints(self.path / PRIVATE / "checkpoints" / f"{self._work_name()}-{version}")
+
+    def _work_name(self) -> str:
+        """Folds fitted by older code would not validate the model that this code fits."""
+        return f"{self.key[:16]}-{package_digest()[:8]}"
 
     def refuse_others_results(self) -> None:
         found = [name for name in _FIRST_SIGNS if (self.path / name).exists() and not self._is_input(name)]
@@ -85,7 +90,7 @@ class ResultsFolder:
             (staging / name).replace(self.path / name)
         self._write_manifest(kept | new)
         for other in (self.path / PRIVATE).glob("checkpoints/*") if replace_all else ():
-            if not other.name.startswith(self.key[:16]):
+            if not other.name.startswith(self._work_name()):
                 shutil.rmtree(other, ignore_errors=True)
 
     def _check_replaceable(self, name: str, is_ours: bool) -> None:
