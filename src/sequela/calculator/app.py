@@ -1,5 +1,6 @@
 """The routes of the calculator."""
 
+import mimetypes
 from pathlib import Path
 
 from fastapi import FastAPI, HTTPException
@@ -26,6 +27,8 @@ def create_app(model: Model) -> FastAPI:
     app.add_middleware(Guards)
     # Checking the host stops a web page from reaching this server under a name of its own.
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
+    # Some Windows registries call a script plain text, which the browser would then refuse to run.
+    mimetypes.add_type("text/javascript", ".js")
     app.mount("/page", StaticFiles(directory=_PAGE))
     description, needed = describe(model), [column.name for column in model.columns]
 

@@ -10,14 +10,16 @@ import numpy as np
 from sequela.data.cohort import Cohort
 from sequela.data.sample import Sample
 from sequela.recipes.auto.options import AutoOptions
+from sequela.recipes.auto.size import inner_folds
 from sequela.recipes.pruned_stack.options import PrunedStackOptions
 from sequela.recipes.stacknet.options import StackNetOptions
 from sequela.runner.pools import available_cores
 from sequela.study.spec import Study, Validation
 
-EFFORTS = {"quick": 0.3, "normal": 1.0, "thorough": 4.0}
-KINDS = {"score": 0.85, "binary": 1.0, "time": 0.75}
-START_AND_REPORT_SECONDS = 3.0
+EFFORTS = {"quick": 0.4, "normal": 1.0, "thorough": 1.5}
+KINDS = {"score": (0.16, 1.7e-4), "binary": (0.22, 2.1e-4), "time": (0.45, 0.8e-4)}
+"""The seconds of any fit of `auto`, and those for each row."""
+START_AND_REPORT_SECONDS = 1.7
 # The share of a fit that threads cannot divide between them.
 SERIAL_SHARE = 0.1
 
@@ -35,13 +37,13 @@ def _outcome_seconds(study: Study, cohort: Cohort) -> float:
     def fit(share: float) -> float:
         rows = share * len(sample)
         if isinstance(options, AutoOptions):
-            return _auto_seconds(options, sample, rows)
+            return _auto_seconds(options, sample, share)
         if isinstance(options, StackNetOptions):
             return _stacknet_seconds(options, _encoded_columns(sample), rows)
         return _pruned_stack_seconds(options, _encoded_columns(sample), rows)
 
     splits, training_share = _outer_fits(study.validation, cohort)
-    measures = 0.8 + 2e-4 * len(sample) + 1e-3 * len(sample.columns)
+    measures = 0.3 + 5e-5 * len(sample) + 5e-4 * len(sample.columns)
     # A bootstrap sample holds 63% of the patients, with counts.
     return fit(1) + splits * fit(training_share) + study.bootstrap * fit(0.63) + measures
 
@@ -66,20 +68,23 @@ def _tapered(rows: float, knee: int, share: float) -> float:
     return min(rows, knee) + share * max(rows - knee, 0)
 
 
-def _auto_seconds(options: AutoOptions, sample: Sample, rows: float) -> float:
-    curves = min(np.count_nonzero(sample.codes == 0) * min(1.3 * rows**0.25, 12), 300)
+def _auto_seconds(options: AutoOptions, sample: Sample, share: float) -> float:
+    rows, numbers = share * len(sample), np.count_nonzero(sample.codes == 0)
+    curves = min(numbers * min(1.3 * rows**0.25, 12), 300) if numbers <= 300 else 0
     width = _encoded_columns(sample) + curves
     # In a very large cohort the smooth models take a sample, and only boosting goes on growing.
-    seconds = 0.25 + 1e-3 * width + 2.9e-6 * _tapered(rows, 100_000, 0.5) * (60 + min(width, 400))
+    smooth = min(rows * width, 37e6) * (1.7e-6 + 2e-9 * min(width, rows))
+    fixed, for_each_row = KINDS[sample.outcome.kind]
+    work = (inner_folds(sample, options.effort, share) - 1) / 4 * EFFORTS[options.effort]
     choosing = 1.3 if options.max_predictors else 1
-    return seconds * EFFORTS[options.effort] * KINDS[sample.outcome.kind] * choosing
+    return (fixed + for_each_row * rows + smooth) * work * choosing
 
 
 def _stacknet_seconds(options: StackNetOptions, columns: int, rows: float) -> float:
     selection = 0.2 + 4e-7 * min(columns, 100) ** 2 * min(rows, 1000) + 3e-4 * columns
     tries = options.settings * options.folds * options.repeats
     # In a large cohort, racing and the caps on rows make each further row cheaper.
-    return selection + 6e-5 * tries * _tapered(rows, 5000, 0.8) * (min(columns, 60) / 40) ** 0.3
+    return selection + 4.5e-5 * tries * _tapered(rows, 5000, 0.8) * (min(columns, 60) / 40) ** 0.3
 
 
 def _pruned_stack_seconds(options: PrunedStackOptions, columns: int, rows: float) -> float:
