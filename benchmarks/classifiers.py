@@ -8,6 +8,7 @@ import argparse
 import importlib
 import json
 import time
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -87,7 +88,8 @@ def capped(train, learner):
 
 def fit_here(learner, train, test, setting):
     start = time.process_time()
-    risks = learner.fit(train, setting, 1).form.predict(test.x)[:, 0]
+    # A copy, because a sample remembers the work that learners share.
+    risks = learner.fit(replace(train), setting, 1).form.predict(test.x)[:, 0]
     return risks, time.process_time() - start
 
 

@@ -128,8 +128,13 @@ def regressors(bench):
     sample = _within(_encoded(bench), bench.shape.rows, two_tier.WRAPPER_COLUMNS)
     for learner in six_regressors():
         name, settings = _with_trees(bench, learner.name, _settings(learner, sample))
-        ours = side("internal", learner.search, sample, settings, sample.x[:HELD_OUT_ROWS], 1)
+        ours = side("internal", _search, learner, sample, settings)
         yield Case(name, ours, _regressor_peer(learner, settings, sample))
+
+
+def _search(learner, sample, settings):
+    """On a copy, because a sample remembers the work that learners share."""
+    learner.search(replace(sample), settings, sample.x[:HELD_OUT_ROWS], 1)
 
 
 def _settings(learner, sample):
@@ -153,7 +158,7 @@ def classifiers(bench):
     filled, few_levels = fill(sample).sample, binary_sample(bench.predictors, bench.frame.relapse == "yes")
 
     def through_learner(learner, setting):
-        learner.fit(sample, setting, 1).form.predict(sample.x[:HELD_OUT_ROWS])
+        learner.fit(replace(sample), setting, 1).form.predict(sample.x[:HELD_OUT_ROWS])
 
     def through_estimator(estimator):
         estimator.fit(bench.predictors, bench.frame.relapse).predict_proba(new_frame)
@@ -182,7 +187,7 @@ def candidates(bench):
     sample = bench.events
     seconds = side("", XGBClassifier(n_jobs=1).fit, sample.x, sample.y).seconds()
     for learner, settings in portfolio(sample, "normal"):
-        ours = side("internal", learner.search, sample, settings, sample.x[:HELD_OUT_ROWS], 1)
+        ours = side("internal", _search, learner, sample, settings)
         yield Case(learner.name, ours, Side("one default XGBoost fit", lambda: seconds))
 
 

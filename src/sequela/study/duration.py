@@ -93,4 +93,4 @@ def _pruned_stack_seconds(options: PrunedStackOptions, columns: int, rows: float
     tries = options.settings**0.85 * (
         folds if options.search == "exhaustive" else min(folds, 2 + 0.35 * folds)
     )
-    return 0.3 + 9e-4 * tries * (100 + rows) ** 0.8 * (columns / 30) ** 0.6
+    return 0.3 + 8.5e-4 * tries * (200 + rows) ** 0.8 * (columns / 30) ** 0.8
