@@ -6,6 +6,7 @@ import pytest
 from sequela.study.check import check
 from sequela.study.cohorts import read_study
 from sequela.study.draft import draft_study
+from sequela.study.init import init
 from tests.spreadsheets import SCORE, spreadsheet
 from tests.study.patients import OUTCOMES, PREDICTORS, patients
 
@@ -74,3 +75,12 @@ def test_the_text_shows_a_numbers_range_and_a_categorys_levels():
 
     assert lines["age"].endswith(f"{frame.age.min():g} to {frame.age.max():g}")
     assert f"'male' {(frame.sex == 'male').sum()}" in lines["sex"]
+
+
+@pytest.mark.parametrize("outcome", ["Died on", "died_on"])
+def test_an_outcome_known_by_its_date_alone_is_drafted(tmp_path, outcome):
+    rows = [f"{40 + k % 37},2010-01-01,{f'{2011 + k % 9}-06-01' * (k % 2)},2020-01-01" for k in range(60)]
+    (tmp_path / "dates.csv").write_text("\n".join(["age,start,Died on,seen", *rows]))
+    keys = {"start": "start", "event_date": "Died on", "last_seen": "seen", "time_unit": "years"}
+    path = init(tmp_path / "dates.csv", outcome, out=tmp_path / "study.toml", horizon=[5], **keys)
+    assert tomllib.loads(path.read_text())["outcomes"] == [keys | {"horizon": [5]}]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sequela.core.files import refuse_to_replace, write_text
+from sequela.data.reading.spelling import name_key
 from sequela.study.draft import draft_study
 
 _STUDY_KEYS = ("recipe", "id", "sheet", "encoding")
@@ -35,5 +36,6 @@ def _draft(data: Path, outcome: str | Sequence[str], keys: dict[str, Any], folde
     study_keys = {key: keys.pop(key) for key in _STUDY_KEYS if key in keys}
     names = [outcome] if isinstance(outcome, str) else outcome
     # An outcome that is known by its date alone has no column of labels.
-    outcomes = [keys if name == keys.get("event_date") else {"column": name, **keys} for name in names]
+    dated = name_key(keys["event_date"]) if keys.get("event_date") else None
+    outcomes = [keys if name_key(name) == dated else {"column": name, **keys} for name in names]
     return draft_study(data, outcomes, relative_to=folder, **study_keys)
