@@ -12,6 +12,7 @@ from sequela.data.columns import Column
 from sequela.data.declared import Declared
 from sequela.data.dictionary import Dictionary, infer_columns
 from sequela.data.encoding import encode
+from sequela.data.mismatch import mismatches
 from sequela.data.reading import Table, read_cells
 from sequela.data.reading.cells import Cells
 
@@ -198,6 +199,29 @@ def test_the_dictionary_does_not_depend_on_the_order_of_rows(cells):
 def test_a_new_files_own_numbers_outrank_the_style_of_the_training_file(style, usual, cells, expected):
     column = Column("x", number_style=style, usual=usual)
     assert_array_equal(encode(table_of(x=cells), [column]).x[:, 0], expected)
+
+
+@pytest.mark.parametrize(("style", "cell"), [("1.234,5", "1.250"), ("1,234.5", "1,250")])
+def test_a_rare_value_in_the_thousands_is_read_as_the_training_file_wrote_it(style, cell):
+    encoded = encode(table_of(x=["35", cell]), [Column("x", number_style=style, usual=(2, 80))])
+    assert_array_equal(encoded.x[:, 0], [35, 1250])
+    assert "far outside" in encoded.notes[1]
+
+
+@pytest.mark.parametrize(
+    ("counts", "warns"),
+    [
+        ({"a": 150, "b": 100, "c": 50, "rare": 100}, False),
+        ({"a": 12, "b": 11, "rare": 7}, False),
+        ({"a": 150, "b": 150, "c, renamed": 100}, True),
+        ({"a": 10, "b": 10, "c": 10, "renamed": 370}, True),
+        ({"renamed": 5}, True),
+    ],
+)
+def test_levels_that_a_small_cohort_pooled_are_not_taken_for_another_spelling(counts, warns):
+    columns = [Column("x", "category", levels=("a", "b", "c"))]
+    table = table_of(x=[label for label, count in counts.items() for _ in range(count)])
+    assert bool(mismatches(encode(table, columns).x, columns)) == warns
 
 
 def test_a_new_files_own_dates_outrank_the_order_of_the_training_file():

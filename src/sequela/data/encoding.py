@@ -21,6 +21,8 @@ from sequela.data.reading.table import Table
 if TYPE_CHECKING:
     from sequela.data.dictionary import Dictionary
 
+_MOST_TIMES_USUAL = 100
+
 
 @dataclass(frozen=True, eq=False)
 class Encoded:
@@ -114,10 +116,19 @@ def _number_style(cells: Cells, column: Column, reaches_thousands: bool) -> Numb
         return "1,234.5"
     if marks == {","}:
         return "1234,5" if column.number_style == "1,234.5" else column.number_style
-    if reaches_thousands or not column.usual:
+    if reaches_thousands or _has_credible_thousands(cells, column):
         return column.number_style
     # Without a style, `1,234` is settled by the usual range, or refused.
     return None if column.number_style == "1,234.5" else "1234,5"
+
+
+def _has_credible_thousands(cells: Cells, column: Column) -> bool:
+    """A marker that is usually below 80 may be 1250 in one patient, but no weight is 72125."""
+    if not (column.usual and (largest := max(map(abs, column.usual)))):
+        return True
+    sizes = np.abs(code_cells(cells, column).values)
+    thousands = sizes[sizes >= 1000]
+    return bool(len(thousands) and np.median(thousands) <= _MOST_TIMES_USUAL * largest)
 
 
 def _require(table: Table, columns: Sequence[Column]) -> None:

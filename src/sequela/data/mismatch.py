@@ -1,5 +1,6 @@
 """Columns that a new table seems to record differently from the one that a model learned from."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,8 +14,8 @@ from sequela.data.reading.spelling import quoted
 
 # A few odd cells are ordinary, and each row's own note covers them.
 SUSPICIOUS_SHARE = 0.2
-# Among many levels, rare ones that the model pooled are ordinary too.
-FEW_LEVELS, SUSPICIOUS_SHARE_OF_MANY_LEVELS = 10, 0.8
+# Rare levels that the model pooled are ordinary too: among many, or where no known level has gone missing.
+FEW_LEVELS, SUSPICIOUS_SHARE_OF_MANY_LEVELS, SUSPICIOUS_SHARE_BESIDE_ALL_LEVELS = 10, 0.8, 0.5
 
 
 def mismatches(x: Floats, columns: Sequence[Column]) -> list[str]:
@@ -25,10 +26,9 @@ def mismatches(x: Floats, columns: Sequence[Column]) -> list[str]:
     lows, highs = np.array(limits).reshape(-1, 2).T
     blanks, strays = np.isnan(x).sum(axis=0), ((x < lows) | (x > highs)).sum(axis=0)
     warnings = []
-    for column, blank, stray in zip(columns, blanks.tolist(), strays.tolist(), strict=True):
+    for column, codes, blank, stray in zip(columns, x.T, blanks.tolist(), strays.tolist(), strict=True):
         name = quoted(column.name)
-        share = SUSPICIOUS_SHARE if len(column.levels) <= FEW_LEVELS else SUSPICIOUS_SHARE_OF_MANY_LEVELS
-        if stray >= max(share * (len(x) - blank), FEWEST_SHOWN):
+        if stray >= FEWEST_SHOWN and _exceeds(stray, len(x) - blank, _suspicious_share(column, codes)):
             warnings.append(
                 f"In {name}, {stray / (len(x) - blank):.0%} of the values {_strangeness(column)} If this "
                 "data records them in another way, the predictions are wrong until it is changed to match."
@@ -40,6 +40,18 @@ def mismatches(x: Floats, columns: Sequence[Column]) -> list[str]:
                 "without it."
             )
     return warnings
+
+
+def _suspicious_share(column: Column, codes: Floats) -> float:
+    if len(column.levels) > FEW_LEVELS:
+        return SUSPICIOUS_SHARE_OF_MANY_LEVELS
+    has_all_levels = column.levels and np.isin(np.arange(len(column.levels)), codes).all()
+    return SUSPICIOUS_SHARE_BESIDE_ALL_LEVELS if has_all_levels else SUSPICIOUS_SHARE
+
+
+def _exceeds(count: int, values: int, share: float) -> bool:
+    """By two standard errors, since a short file passes a share by chance; or as far as it can."""
+    return count >= min(share * values + 2 * math.sqrt(values * share * (1 - share)), values)
 
 
 def _expected_codes(column: Column) -> tuple[float, float]:
