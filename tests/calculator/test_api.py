@@ -79,6 +79,13 @@ def test_a_predictor_that_one_patient_lacks_is_named_and_not_taken_for_a_blank(c
     assert (answer.status_code, "'age'" in answer.text) == (422, True)
 
 
+def test_patients_in_one_request_may_spell_a_key_differently(client):
+    shouting = {key.upper() if key == "age" else key: value for key, value in PATIENTS[0].items()}
+    answer = client.post("/api/predict", json={"patients": [PATIENTS[0], shouting]})
+    first, second = answer.json()["predictions"]
+    assert second == first
+
+
 @pytest.mark.parametrize(
     "body", ["", "[1", '{"patients": []}', '{"patients": NaN}', '{"patients": [{"age": [1]}]}']
 )

@@ -19,14 +19,23 @@ _LARGEST_EXACT = 1e15
 
 def table_of(patients: Sequence[dict[str, Any]], needed: Sequence[str]) -> Table:
     """Each patient must have all the needed keys: in the table, an absent one would pass for a blank."""
-    layouts = dict.fromkeys(map(tuple, patients))
-    for keys in layouts:
-        if not set(keys).issuperset(needed):
-            Table.from_records([dict.fromkeys(keys)]).require(needed)
-    headers = list(dict.fromkeys(key for keys in layouts for key in keys))
+    layouts = {keys: _spelled_as(needed, keys) for keys in dict.fromkeys(map(tuple, patients))}
+    if any(keys != names for keys, names in layouts.items()):
+        patients = [dict(zip(layouts[tuple(one)], one.values(), strict=True)) for one in patients]
+    headers = list(dict.fromkeys(name for names in layouts.values() for name in names))
     check_shape(len(patients), len(headers))
     columns = zip(*[map(patient.get, headers) for patient in patients], strict=True)
     return Table.of(headers, list(map(_cells, columns)), len(patients))
+
+
+def _spelled_as(needed: Sequence[str], keys: tuple[str, ...]) -> tuple[str, ...]:
+    """One patient's `Age` and another's `age` must become one column."""
+    if set(keys).issuperset(needed):
+        return keys
+    table = Table.from_records([dict.fromkeys(keys)])
+    table.require(needed)
+    names = {table.find(name): name for name in needed}
+    return tuple(names.get(header, key) for header, key in zip(table.names, keys, strict=True))
 
 
 def _cells(values: Sequence[Any]) -> Cells:
