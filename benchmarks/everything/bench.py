@@ -7,7 +7,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from unittest import mock
 
@@ -26,7 +26,7 @@ from sequela.study.study_file import load_study, study_toml
 from tests.samples import sample_from_frame
 
 PLAIN_STACK = "a scikit-learn stack"
-PLAIN_STACK_CELLS = 1_000_000
+PLAIN_STACK_ROWS, PLAIN_STACK_COLUMNS = 30_000, 1000
 PLAIN_STACK_PREDICTS_FROM = 3000
 
 
@@ -68,7 +68,7 @@ def python(*arguments):
 command = partial(python, "-m", "sequela")
 
 
-def plain_stack():
+def plain_stack(folds=5):
     """The baseline: logistic regression, a forest and boosting, untuned, and stacked on five folds."""
     by_type = make_column_transformer(
         (
@@ -82,7 +82,9 @@ def plain_stack():
         RandomForestClassifier(min_samples_leaf=5),
         HistGradientBoostingClassifier(),
     ]
-    return make_pipeline(by_type, StackingClassifier([(type(one).__name__, one) for one in members]))
+    return make_pipeline(
+        by_type, StackingClassifier([(type(one).__name__, one) for one in members], cv=folds)
+    )
 
 
 @dataclass
@@ -146,12 +148,17 @@ class Bench:
 
     @cached_property
     def fitted_plain_stack(self):
-        """None for a table so wide that fitting it would take minutes."""
+        """For predicting, whose cost does not depend on the folds."""
         rows = slice(PLAIN_STACK_PREDICTS_FROM)
-        if self.predictors[rows].size > PLAIN_STACK_CELLS:
-            return None
-        return plain_stack().fit(self.predictors[rows], self.frame.relapse[rows])
+        return plain_stack(folds=2).fit(self.predictors[rows], self.frame.relapse[rows])
 
     @cached_property
-    def plain_stack_seconds(self):
-        return cpu_seconds(partial(plain_stack().fit, self.predictors, self.frame.relapse))
+    def plain_stack_fit(self):
+        """In a large table it is timed on a part, and scaled in proportion."""
+        part = self.predictors.iloc[:PLAIN_STACK_ROWS, :PLAIN_STACK_COLUMNS]
+        scale, fit = (
+            self.predictors.size / part.size,
+            partial(plain_stack().fit, part, self.frame.relapse[: len(part)]),
+        )
+        name = PLAIN_STACK + f", from {len(part):,} × {part.shape[1]:,}" * (scale > 1)
+        return Side(name, cache(lambda: scale * cpu_seconds(fit)))

@@ -1,8 +1,6 @@
 """The commands, their Python functions and the calculator's API, each beside a plain baseline."""
 
 import json
-import math
-from dataclasses import replace
 from functools import partial
 
 import joblib
@@ -14,7 +12,6 @@ import sequela
 from benchmarks.everything.bench import (
     NO_PEER,
     PLAIN_STACK,
-    PLAIN_STACK_CELLS,
     Case,
     Side,
     command,
@@ -66,7 +63,7 @@ def run(bench):
     validation = load_study(bench.study).validation
     fits = 1 + (validation.folds or 1) * (validation.repeats or 1)
     baseline = Side(
-        f"{PLAIN_STACK}, {fits} fits", lambda: fits * bench.plain_stack_seconds, PLAIN_STACK_CELLS
+        f"{bench.plain_stack_fit.name}, {fits} fits", lambda: fits * bench.plain_stack_fit.seconds()
     )
     yield Case("run", Side("Python", lambda: bench.run_seconds["run"]), baseline)
     flags = "--workers", "1", "--overwrite", "--out", bench.folder / "command"
@@ -98,12 +95,8 @@ def _plain_app(stack):
     return app
 
 
-def _beside(bench, action, *arguments):
-    return side(PLAIN_STACK, action, *arguments, most_cells=math.inf if bench.fitted_plain_stack else 0)
-
-
 def _plain_prediction(bench, patients):
-    return _beside(bench, lambda: bench.fitted_plain_stack.predict_proba(patients))
+    return side(PLAIN_STACK, bench.fitted_plain_stack.predict_proba, patients)
 
 
 def predict(bench):
@@ -112,13 +105,13 @@ def predict(bench):
     for feature, rows in (("predict one", 1), ("predict all", None)):
         patients, path = bench.predictors[:rows], bench.csv(rows)
         yield Case(feature, side("Python", model.predict, patients), _plain_prediction(bench, patients))
-        script = _beside(bench, python, "-c", PREDICT, saved, path)
+        script = side(PLAIN_STACK, python, "-c", PREDICT, saved, path)
         yield Case(feature, side("command", command, "predict", bench.results, path), script)
     for rows in (1, min(MOST_PATIENTS, bench.shape.rows, MOST_REQUEST_CELLS // bench.shape.columns)):
         patients = bench.predictors[:rows]
-        served = _beside(bench, _post(_plain_app(bench.fitted_plain_stack), patients))
+        served = side(f"{PLAIN_STACK} behind FastAPI", _post(_plain_app(bench.fitted_plain_stack), patients))
         ours = side("API", _post(create_app(model), patients))
-        yield Case(f"predict {rows:,}", ours, replace(served, name=f"{PLAIN_STACK} behind FastAPI"))
+        yield Case(f"predict {rows:,}", ours, served)
     many = bench.predictors.sample(
         min(MANY_ROWS, MANY_CELLS // bench.shape.columns), replace=True, random_state=0
     )
@@ -131,13 +124,15 @@ def explain(bench):
     mixed = 2 * len(model.outcomes[0].background) * (bench.shape.columns + 1)
 
     def predict_mixed(rows):
-        bench.fitted_plain_stack.predict_proba(bench.predictors.sample(rows * mixed, replace=True))
+        """Where they would not fit in memory, a part is timed and scaled."""
+        part = min(rows * mixed, MANY_CELLS // bench.shape.columns)
+        timed = _plain_prediction(bench, bench.predictors.sample(part, replace=True, random_state=0))
+        return timed.seconds() * rows * mixed / part
 
-    for rows in (1, MOST_EXPLAINED) if bench.fitted_plain_stack else (1,):
+    for rows in (1, min(MOST_EXPLAINED, MOST_REQUEST_CELLS // bench.shape.columns)):
         feature, patients = f"explain {rows}", bench.predictors[:rows]
-        baseline = _beside(bench, predict_mixed, rows)
+        baseline = Side(PLAIN_STACK, partial(predict_mixed, rows))
         yield Case(feature, side("Python", partial(model.predict, patients, explain=True)), baseline)
-        if bench.fitted_plain_stack:
-            yield Case(feature, side("API", _post(create_app(model), patients, True)), baseline)
-            ours = side("command", command, "predict", bench.results, bench.csv(rows), "--explain")
-            yield Case(feature, ours, NO_PEER)
+        yield Case(feature, side("API", _post(create_app(model), patients, True)), baseline)
+        ours = side("command", command, "predict", bench.results, bench.csv(rows), "--explain")
+        yield Case(feature, ours, NO_PEER)

@@ -15,7 +15,7 @@ from xgboost import XGBClassifier
 import sequela
 from benchmarks import stacknet_peer
 from benchmarks.classifiers import CLASSIFIERS, ESTIMATORS, binary_sample, capped, make_learner
-from benchmarks.everything.bench import NO_PEER, PLAIN_STACK, PLAIN_STACK_CELLS, Case, Side, side
+from benchmarks.everything.bench import NO_PEER, Case, Side, side
 from benchmarks.r_peer import fit_in_r
 from benchmarks.resources import cpu_seconds, peak_megabytes
 from sequela import learners
@@ -192,7 +192,7 @@ def candidates(bench):
 
 
 def auto(bench):
-    frame, baseline = bench.frame, Side(PLAIN_STACK, lambda: bench.plain_stack_seconds, PLAIN_STACK_CELLS)
+    frame, baseline = bench.frame, bench.plain_stack_fit
     follow_up = np.c_[frame.years, frame.status.map({"alive": 0, "relapse": 1, "died": 2})]
     fits = {
         "yes/no": (sequela.AutoClassifier(n_jobs=1), frame.relapse),
