@@ -228,3 +228,15 @@ def test_a_new_files_own_dates_outrank_the_order_of_the_training_file():
     column = Column("x", "date", date_order="dmy")
     american, iso = table_of(x=["03/04/2020", "12/25/2020"]), table_of(x=["2020-03-04", "2020-12-25"])
     assert_array_equal(encode(american, [column]).x, encode(iso, [column]).x)
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "slip"),
+    [
+        (Column("x", "date", date_order="dmy"), [f"0{day}/11/2020" for day in range(1, 8)], "12/25/2020"),
+        (Column("x", number_style="1,234.5", usual=(0, 5000)), [f"{k},250" for k in range(1, 8)], "13,2"),
+    ],
+)
+def test_one_slip_in_another_convention_leaves_the_other_rows_alone(column, cells, slip):
+    alone, beside = (encode(table_of(x=given), [column]).x for given in (cells, [*cells, slip]))
+    assert_array_equal(alone, beside[:-1])

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING
+from itertools import islice
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
@@ -21,6 +22,8 @@ from sequela.data.reading.table import Table
 if TYPE_CHECKING:
     from sequela.data.dictionary import Dictionary
 
+T = TypeVar("T")
+_FEW_ROWS = 5
 _MOST_TIMES_USUAL = 100
 
 
@@ -97,8 +100,8 @@ def _code(table: Table, column: Column, file: Callable[[], "Dictionary"]) -> Cod
     reaches_thousands = bool(column.type == "number" and column.usual and 3 * column.usual[1] > 1000)
     if column.number_style:
         column = replace(column, number_style=_number_style(cells, column, reaches_thousands))
-    elif column.date_order and len(proven := date_orders(cells.split.words)) == 1:
-        column = replace(column, date_order=proven.pop())
+    elif column.date_order and (order := _proven(cells, date_orders)):
+        column = replace(column, date_order=order)
     coded = code_cells(cells, column)
     if (
         reaches_thousands
@@ -111,15 +114,24 @@ def _code(table: Table, column: Column, file: Callable[[], "Dictionary"]) -> Cod
 
 def _number_style(cells: Cells, column: Column, reaches_thousands: bool) -> NumberStyle | None:
     """The training file's, unless these cells prove another, or it would read thousands that cannot be."""
-    marks = decimal_marks(value for value in cells.distinct.values if isinstance(value, str))
-    if marks == {"."}:
+    mark = _proven(cells, decimal_marks)
+    if mark == ".":
         return "1,234.5"
-    if marks == {","}:
+    if mark == ",":
         return "1234,5" if column.number_style == "1,234.5" else column.number_style
     if reaches_thousands or _has_credible_thousands(cells, column):
         return column.number_style
     # Without a style, `1,234` is settled by the usual range, or refused.
     return None if column.number_style == "1,234.5" else "1234,5"
+
+
+def _proven(cells: Cells, conventions: Callable[[list[str]], set[T]]) -> T | None:
+    """The only convention that the cells show. Among more than a few rows, a lone witness is a slip."""
+    texts = [value for value in cells.distinct.values if isinstance(value, str)]
+    witnesses = list(islice((text for text in texts if conventions([text])), 2))
+    if len(witnesses) < (1 if len(cells) <= _FEW_ROWS else 2) or len(found := conventions(texts)) > 1:
+        return None
+    return found.pop()
 
 
 def _has_credible_thousands(cells: Cells, column: Column) -> bool:
