@@ -1,13 +1,17 @@
 """Measures when follow-up depends on the predictors, against the same patients' known risks."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
+from sklearn.metrics import roc_auc_score
 
 import sequela
+from sequela.data.outcomes import TimeToEvent
 from sequela.fitting.survival.censoring import model_censoring
 from sequela.validation.describe import describe_cohort
 from sequela.validation.follow_up import dependent_follow_up
+from tests.samples import sample_from_frame
 from tests.validation.lost_patients import WAYS, lost_patients
 from tests.validation.studies import cohort_of, given, grouping
 
@@ -57,9 +61,12 @@ def test_nothing_changes_without_dependence_or_where_the_named_strata_allow_for_
 def test_dependence_on_age_is_found_within_periods_that_differ_far_more():
     patients = lost_patients(3000, "by age and year")
     year = grouping("year", patients.frame.year)
-    found = given(cohort_of(patients.sample(), by=year), year.codes, prediction=patients.risk)
+    cohort = cohort_of(patients.sample(), by=year)
+    found = given(cohort, year.codes, prediction=patients.risk)
     assert "most of all on 'age'" in found["intervals"]["measures"]
     assert found["performance"][0]["centres"]["groups"][-1]["status"] == "not followed to the horizon"
+    out_of_reach = np.isnan(dependent_follow_up(cohort)[0].scores).sum()
+    assert f": {3000 - out_of_reach - found['performance'][0]['rows']:,} rows in all." in found["notes"][-1]
 
 
 @pytest.mark.parametrize("as_text", [False, True])
@@ -123,3 +130,41 @@ def test_an_update_is_not_pulled_down_by_losing_the_old(developed):
     predicted = updated.predictions.dropna()
     assert predicted.prediction.mean() == approx(patients.risk[predicted.row - 1].mean(), abs=0.01)
     assert measures(assessment(updated))["observed_expected"] == approx(1, abs=0.04)
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+def test_those_who_die_too_soon_to_reach_the_horizon_are_measured(as_text):
+    """Nearly all their outcomes are known, and without them the AUC would be about 0.6."""
+    rng = np.random.default_rng(0)
+    age, has_spread = rng.normal(size=8000), rng.random(8000) < 0.2
+    rate = 0.06 * np.exp(0.3 * age) * np.where(has_spread, 40, 1)
+    death, dropout = rng.exponential(1 / rate), rng.exponential(10 * np.exp(-0.4 * age))
+    frame = pd.DataFrame({"age": age, "stage": np.where(has_spread, *(("IV", "I") if as_text else (4, 1)))})
+    sample = sample_from_frame(frame, TimeToEvent.of(1 * (death < dropout), np.minimum(death, dropout), [5]))
+    found = given(cohort_of(sample), prediction=-np.expm1(-5 * rate))
+
+    assert "depended on the predictors" in found["intervals"]["measures"] and not found["warnings"]
+    assert measures(found)["auc"] == approx(roc_auc_score(death <= 5, rate), abs=0.015)
+    assert np.mean(model_censoring(sample).weights[has_spread] > 0) > 0.8
+
+
+def test_centres_and_subgroups_count_the_rows_measured_and_list_those_with_none():
+    patients = lost_patients(3000, "by year")
+    year, centre = patients.frame.year, np.arange(3000) % 2
+    cohort = cohort_of(
+        patients.sample(), by=grouping("centre", centre), subgroups=(grouping("recent", year >= 2016),)
+    )
+    [at] = given(cohort, centre, prediction=patients.risk)["performance"]
+
+    assert [one["rows"] for one in at["centres"]["groups"]] == np.bincount(centre[year < 2015]).tolist()
+    assert sum(one["events"] for one in at["centres"]["groups"]) == at["events"]
+    assert [(one["rows"], one["status"]) for one in at["subgroups"][0]["groups"]] == [
+        (sum(year < 2015), "estimated"),
+        (sum(year >= 2016), "not followed to the horizon"),
+    ]
+
+
+def test_no_ranking_is_claimed_where_leaving_out_the_recent_was_enough():
+    patients = lost_patients(3000, "by year")
+    text = given(cohort_of(patients.sample()), prediction=patients.risk)["intervals"]["measures"]
+    assert "most of all on 'year'" in text and "ranked" not in text

@@ -8,7 +8,7 @@ from sequela.data.cohort import Cohort, Grouping
 from sequela.data.outcomes import TimeToEvent
 from sequela.data.sample import Sample
 from sequela.fitting.survival.censoring import Dependence, dependence
-from sequela.fitting.survival.reach import highest_unreached, shortfalls
+from sequela.fitting.survival.reach import fates, highest_unreached, shortfalls
 from sequela.validation.censoring_strata import crossed, members_of
 
 
@@ -31,6 +31,7 @@ def _within_centres(sample: Sample, by: Grouping | None) -> list[Dependence]:
         until, scores = replace(outcome, horizons=np.array([horizon])), one.scores.copy()
         for stratum in members_of(outcome.censoring_strata):
             if len(rows := stratum[~np.isnan(scores[stratum])]):
-                scores[rows[highest_unreached(scores[rows], shortfalls(until.take(rows)))]] = np.nan
+                theirs = until.take(rows)
+                scores[rows[highest_unreached(scores[rows], shortfalls(theirs), fates(theirs)[1])]] = np.nan
         found.append(one._replace(scores=scores))
     return found

@@ -19,6 +19,14 @@ from sequela.validation.predictors import most_related
 INDEPENDENT = (
     "Intervals allow for estimating the censoring, which is assumed unrelated to risk within each stratum."
 )
+RANKED = (
+    "So a Cox model of censoring ranked the patients, and censoring was estimated within strata of patients "
+    "who ranked alike."
+)
+ONLY_LEFT_OUT = (
+    "So those with hardly any chance of being followed to a horizon were left out there, and the others "
+    "showed no such dependence."
+)
 
 
 def weighting(cohort: Cohort) -> str:
@@ -26,10 +34,10 @@ def weighting(cohort: Cohort) -> str:
         return INDEPENDENT
     sample, (scores, unreached) = cohort.sample, by_horizon[-1]
     column = sample.names[unreached.column] if unreached else _behind(sample, scores)
+    remedy = RANKED if any(np.nan_to_num(one.scores).any() for one in by_horizon) else ONLY_LEFT_OUT
     return (
-        f"The length of follow-up depended on the predictors, most of all on '{column}'. So a Cox model of "
-        "censoring ranked the patients, and censoring was estimated within strata of patients who ranked "
-        f"alike. {INDEPENDENT} The cumulative incidence under Table 1 is not adjusted in this way."
+        f"The length of follow-up depended on the predictors, most of all on '{column}'. {remedy} "
+        f"{INDEPENDENT} The cumulative incidence under Table 1 is not adjusted in this way."
     )
 
 
@@ -46,8 +54,7 @@ def out_of_reach(cohort: Cohort, predictions: PooledPredictions, index: int) -> 
     if (is_out & ~unreached.rows[everyone.rows] if unreached else is_out).any():
         who.append("those whom a Cox model of censoring ranks as likeliest to be lost")
     rows = everyone.count_rows()
-    count = shown(everyone.count_rows(is_out), rows)
-    told = f"{count:,}" if isinstance(count, int) else count
+    told = _told(everyone.count_rows(is_out), rows)
     return [
         f"The measures at {_duration(cohort, predictions, index)} leave out {told} of the {rows:,} rows "
         f"tested, with or without an event: {', and '.join(who)}. Hardly any such patient was followed that "
@@ -58,15 +65,22 @@ def out_of_reach(cohort: Cohort, predictions: PooledPredictions, index: int) -> 
 def strata_not_followed(
     cohort: Cohort, predictions: PooledPredictions, index: int, seen: Observations
 ) -> list[str]:
-    wanted = np.isfinite(predictions.models[index][RECIPE].values)
+    everyone, wanted = predictions.everyone[index], np.isfinite(predictions.models[index][RECIPE].values)
     if seen.censoring_scores is not None:
-        wanted &= ~np.isnan(seen.censoring_scores[predictions.everyone[index].rows])
+        wanted &= ~np.isnan(seen.censoring_scores[everyone.rows])
     if len(seen) == wanted.sum():
         return []
+    rows = everyone.count_rows(wanted)
     return [
         f"Where too few in a centre or stratum were followed for {_duration(cohort, predictions, index)}, "
-        "all its patients are left out of the measures at that horizon."
+        "all its patients are left out of the measures at that horizon: "
+        f"{_told(rows - seen.count_rows(), rows)} rows in all."
     ]
+
+
+def _told(count: int, among: int) -> str:
+    told = shown(count, among)
+    return f"{told:,}" if isinstance(told, int) else told
 
 
 def _duration(cohort: Cohort, predictions: PooledPredictions, index: int) -> str:

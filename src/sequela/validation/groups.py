@@ -19,33 +19,38 @@ from sequela.validation.predictions import ModelPredictions
 REPORTED = ("rmse", "mae", "r2", "brier")
 
 
-def centres(everyone: Observations, recipe: ModelPredictions, by: Grouping) -> Breakdown:
-    """`everyone` still holds the centres that were not followed to the horizon."""
-    groups, found = _by_group(everyone, recipe, by, with_curves=False)
+def centres(everyone: Observations, seen: Observations, recipe: ModelPredictions, by: Grouping) -> Breakdown:
+    """`everyone` still holds those who are left out of `seen`, as not followed to the horizon."""
+    groups, found = _by_group(everyone, seen, recipe, by, with_curves=False)
     keys = next((group["measures"] for group in groups if group["measures"]), {})
     pooled = {key: pool(key, [centre[key] for centre in found if key in centre]) for key in keys}
     return {"column": by.name, "groups": groups, "pooled": {key: p for key, p in pooled.items() if p}}
 
 
-def subgroups(seen: Observations, recipe: ModelPredictions, by: Grouping) -> Breakdown:
-    groups, _ = _by_group(seen.across_centres(), recipe, by, with_curves=not recipe.ranking_only)
+def subgroups(
+    everyone: Observations, seen: Observations, recipe: ModelPredictions, by: Grouping
+) -> Breakdown:
+    groups, _ = _by_group(everyone, seen.across_centres(), recipe, by, with_curves=not recipe.ranking_only)
     return {"column": by.name, "groups": groups, "pooled": {}}
 
 
 def _by_group(
-    seen: Observations, recipe: ModelPredictions, by: Grouping, *, with_curves: bool
+    everyone: Observations, seen: Observations, recipe: ModelPredictions, by: Grouping, *, with_curves: bool
 ) -> tuple[list[GroupPerformance], list[Statistics]]:
-    codes = np.where(np.isfinite(recipe.values[seen.entries]), by.codes[seen.rows], -1)
+    codes = np.where(np.isfinite(recipe.values[everyone.entries]), by.codes[everyone.rows], -1)
     members: dict[int, Bools] = {code: codes == code for code in np.unique(codes[codes >= 0]).tolist()}
     # Small groups come last, so that their place in the order of labels does not name them.
-    small = [code for code, member in members.items() if seen.count_patients(member) < FEWEST_SHOWN]
+    small = [code for code, member in members.items() if everyone.count_patients(member) < FEWEST_SHOWN]
     labels = {code: by.labels[code] for code in members if code not in small}
     labels |= {code: f"(small group {number})" for number, code in enumerate(small, 1)}
-    counts = _counts(seen, [members[code] for code in labels])
+    # Beside its measures a group counts the rows behind them. One with no such row counts all that it has.
+    is_seen = np.isin(everyone.entries, seen.entries)
+    measured = {code: members[code] & is_seen for code in labels}
+    counts = _counts(everyone, [rows if rows.any() else members[code] for code, rows in measured.items()])
     groups: list[GroupPerformance] = []
     found = []
     for code, (rows, events) in zip(labels, counts, strict=True):
-        group = seen.where(members[code])
+        group = seen.where(members[code][is_seen])
         status = "too few patients" if code in small else group.status
         statistics = _measure(group, recipe) if status == "estimated" else {}
         smooth = with_curves and statistics and smooth_calibration(group, recipe.values[group.entries])

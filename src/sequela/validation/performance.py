@@ -45,8 +45,9 @@ def performance(cohort: Cohort, predictions: PooledPredictions, index: int, at: 
     found["observed"] = (wilson_interval if is_risk else student_interval)(seen.mean(seen.y))
     found["models"] = {name: at.performance(name, grid) for name in at.models}
     found["distributions"] = distributions(seen, at.predicted)
-    found["centres"] = groups.centres(predictions.everyone[index], recipe, cohort.by) if cohort.by else None
-    found["subgroups"] = [groups.subgroups(seen, recipe, by) for by in cohort.subgroups]
+    everyone = predictions.everyone[index]
+    found["centres"] = groups.centres(everyone, seen, recipe, cohort.by) if cohort.by else None
+    found["subgroups"] = [groups.subgroups(everyone, seen, recipe, by) for by in cohort.subgroups]
     if not recipe.ranking_only:
         found["predicted"] = float(at.predicted.mean())
         found["thresholds"] = [decisions.at_threshold(seen, at.predicted, t) for t in thresholds_of(cohort)]

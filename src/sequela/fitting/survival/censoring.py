@@ -74,7 +74,8 @@ def dependence(sample: Sample) -> list[Dependence]:
     found = []
     for horizon in outcome.horizons:
         until = replace(outcome, horizons=np.array([horizon]))
-        unreached = unreached_by_column(sample.x, sample.codes > 0, shortfalls(until) * _once(sample))
+        shortfall = shortfalls(until) * _once(sample)
+        unreached = unreached_by_column(sample.x, sample.codes > 0, shortfall, fates(until)[1])
         if unreached is None:
             found.append(Dependence(scores, None))
             continue

@@ -15,6 +15,8 @@ from sequela.data.outcomes import CENSORED, TimeToEvent
 LEAST_RELATIVE_ODDS = 0.1
 # If all rows had the same chance, about one set in 20,000 would fall this many patients short of those odds.
 CLEAR_SHORTFALL = 1.0
+# Where fewer are censored, it is events that keep patients from the horizon, and those outcomes are known.
+LEAST_SHARE_LOST = 0.25
 
 
 class Unreached(NamedTuple):
@@ -37,17 +39,18 @@ def shortfalls(outcome: TimeToEvent) -> Floats:
     return LEAST_RELATIVE_ODDS * shares[strata] * lost - reaches
 
 
-def highest_unreached(values: Floats, shortfall: Floats) -> Bools:
+def highest_unreached(values: Floats, shortfall: Floats, is_lost: Bools) -> Bools:
     """The rows from some value upwards, if they clearly fall short. Blanks are never among them.
 
     The cut is where the isotonic regression of reaching the horizon on the values crosses the least odds.
     """
     rank = np.unique(-values, return_inverse=True)[1]
     running = np.cumsum(np.bincount(rank, np.where(np.isnan(values), 0, shortfall)))
-    return (rank <= running.argmax()) & (running.max() >= CLEAR_SHORTFALL)
+    rows = rank <= running.argmax()
+    return rows & (running.max() >= CLEAR_SHORTFALL and is_lost[rows].mean() >= LEAST_SHARE_LOST)
 
 
-def unreached_by_column(x: Floats, is_category: Bools, shortfall: Floats) -> Unreached | None:
+def unreached_by_column(x: Floats, is_category: Bools, shortfall: Floats, is_lost: Bools) -> Unreached | None:
     """The one column's end, or set of levels, that falls furthest short.
 
     A model of censoring would blur such an edge with every other reason for which patients are lost.
@@ -57,10 +60,12 @@ def unreached_by_column(x: Floats, is_category: Bools, shortfall: Floats) -> Unr
         values = x[:, column]
         if is_category[column]:
             level = np.unique(values, return_inverse=True)[1]
-            return [Unreached(column, "levels", (np.bincount(level, shortfall) >= CLEAR_SHORTFALL)[level])]
+            falls_short = np.bincount(level, shortfall) >= CLEAR_SHORTFALL
+            is_often_lost = np.bincount(level, is_lost) >= LEAST_SHARE_LOST * np.bincount(level)
+            return [Unreached(column, "levels", (falls_short & is_often_lost)[level])]
         return [
-            Unreached(column, "above", highest_unreached(values, shortfall)),
-            Unreached(column, "below", highest_unreached(-values, shortfall)),
+            Unreached(column, "above", highest_unreached(values, shortfall, is_lost)),
+            Unreached(column, "below", highest_unreached(-values, shortfall, is_lost)),
         ]
 
     found = (one for column in range(x.shape[1]) for one in candidates(column) if one.rows.any())
