@@ -75,6 +75,7 @@ def _auto_seconds(options: AutoOptions, sample: Sample, share: float) -> float:
     # In a very large cohort the smooth models take a sample, and only boosting goes on growing.
     smooth = min(rows * width, 37e6) * (1.7e-6 + 2e-9 * min(width, rows))
     fixed, for_each_row = KINDS[sample.outcome.kind]
+    for_each_row *= 1 + min(rows / 300_000, 1)  # The rows no longer fit in the processor's cache.
     work = (inner_folds(sample, options.effort, share) - 1) / 4 * EFFORTS[options.effort]
     choosing = 1.3 if options.max_predictors else 1
     return (fixed + for_each_row * rows + smooth) * work * choosing
