@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sequela.data.cohort import Cohort, Grouping
-from sequela.study import duration
+from sequela.study import duration, workers
 from sequela.study.duration import expected_seconds
 from sequela.study.study_file import load_study
 from tests.samples import binary_sample, score_sample
@@ -42,6 +42,7 @@ def test_leaving_out_each_of_five_sites_costs_what_five_folds_do():
 
 
 def test_workers_help_only_up_to_the_cores(monkeypatch):
-    monkeypatch.setattr(duration, "available_cores", lambda: 4)
+    for module in (duration, workers):
+        monkeypatch.setattr(module, "available_cores", lambda: 4)
     assert seconds(workers=1) / 4 < seconds(workers=4) < seconds(workers=2) < seconds(workers=1)
     assert seconds(workers=64) == seconds(workers=None) == seconds(workers=4)

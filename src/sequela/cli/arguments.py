@@ -116,7 +116,7 @@ def _output(command: argparse.ArgumentParser, what: str, default: str | None = N
 
 
 def _workers(command: argparse.ArgumentParser) -> None:
-    command.add_argument("--workers", type=int, metavar="N", help="default: all cores")
+    command.add_argument("--workers", type=int, metavar="N", help="default: all cores; fewer for huge data")
 
 
 def _file_flags(command: argparse.ArgumentParser) -> None:

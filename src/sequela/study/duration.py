@@ -15,6 +15,7 @@ from sequela.recipes.pruned_stack.options import PrunedStackOptions
 from sequela.recipes.stacknet.options import StackNetOptions
 from sequela.runner.pools import available_cores
 from sequela.study.spec import Study, Validation
+from sequela.study.workers import default_workers
 
 EFFORTS = {"quick": 0.4, "normal": 1.0, "thorough": 1.5}
 KINDS = {"score": (0.16, 1.7e-4), "binary": (0.22, 2.1e-4), "time": (0.45, 0.8e-4)}
@@ -26,7 +27,7 @@ SERIAL_SHARE = 0.1
 
 def expected_seconds(study: Study, cohorts: Sequence[Cohort], workers: int | None = None) -> float:
     """Wall time on an idle machine."""
-    cores = min(workers or available_cores(), available_cores())
+    cores = min(workers or default_workers(cohorts), available_cores())
     work = sum(_outcome_seconds(study, cohort) for cohort in cohorts)
     return START_AND_REPORT_SECONDS + work * (SERIAL_SHARE + (1 - SERIAL_SHARE) / max(cores, 1))
 

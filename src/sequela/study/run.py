@@ -30,6 +30,7 @@ from sequela.study.results import Results, folder_key
 from sequela.study.spec import Study
 from sequela.study.splits import study_splits
 from sequela.study.study_file import study_toml
+from sequela.study.workers import default_workers
 from sequela.validation.assess import assess
 from sequela.validation.cross_validation import cross_validate
 from sequela.validation.held_out import RECIPE, HeldOut
@@ -59,7 +60,7 @@ def run(
     results folder is written, and an interrupted run resumes from there. `notes` open the report.
     """
     read, origin = read_with_provenance(study, data)
-    spec = read.study
+    spec, workers = read.study, default_workers(read.cohorts) if workers is None else workers
     splits = {cohort.name: study_splits(cohort, spec, spec.validation.test) for cohort in read.cohorts}
     with ExitStack() as held:
         folder = None
