@@ -65,10 +65,6 @@ def _encoded_columns(sample: Sample) -> int:
     return int(np.clip(sample.codes - 1, 1, max(len(sample) // 5, 1)).sum())
 
 
-def _tapered(rows: float, knee: int, share: float) -> float:
-    return min(rows, knee) + share * max(rows - knee, 0)
-
-
 def _auto_seconds(options: AutoOptions, sample: Sample, share: float) -> float:
     rows, numbers = share * len(sample), np.count_nonzero(sample.codes == 0)
     curves = min(numbers * min(1.3 * rows**0.25, 12), 300) if numbers <= 300 else 0
@@ -85,8 +81,7 @@ def _auto_seconds(options: AutoOptions, sample: Sample, share: float) -> float:
 def _stacknet_seconds(options: StackNetOptions, columns: int, rows: float) -> float:
     selection = 0.2 + 4e-7 * min(columns, 100) ** 2 * min(rows, 1000) + 3e-4 * columns
     tries = options.settings * options.folds * options.repeats
-    # In a large cohort, racing and the caps on rows make each further row cheaper.
-    return selection + 4.5e-5 * tries * _tapered(rows, 5000, 0.8) * (min(columns, 60) / 40) ** 0.3
+    return selection + 3.3e-5 * tries * rows * (min(columns, 60) / 40) ** 0.3
 
 
 def _pruned_stack_seconds(options: PrunedStackOptions, columns: int, rows: float) -> float:
