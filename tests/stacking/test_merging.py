@@ -1,12 +1,15 @@
 import copy
 
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 
+from sequela.fitting.trees.boosting import Boosting
 from sequela.model.forms.basis import Scale
 from sequela.model.forms.form import Member, WeightedSum, chain
 from sequela.model.forms.linear import Linear, Link, line, logistic, logit
-from sequela.stacking.merging import merge_folds, merge_members
+from sequela.stacking.merging import folds_worth_keeping, merge_folds, merge_members
+from tests.samples import binary_sample
 
 X = np.random.default_rng(0).normal(size=(20, 4))
 SCALE = Scale(np.arange(4) / 4, np.full(4, 0.5))
@@ -45,3 +48,12 @@ def test_members_share_their_first_steps_and_keep_their_names():
     assert_allclose(merged(X), sum(weight * form(X) for _, form, weight in members))
     assert count(merged, Scale) == 1
     assert {part.name for part in merged.walk() if isinstance(part, Member)} == {"a", "b", "c"}
+
+
+@pytest.mark.parametrize(("weight", "kept"), [(0.02, 1), (0.1, 3), (0.2, 5), (1.0, 5)])
+def test_only_a_light_member_of_trees_loses_fold_models(weight, kept):
+    boosted = [Boosting().fit(binary_sample(60), {"n_estimators": 2}, seed).form for seed in range(5)]
+    lines = [regression(np.random.default_rng(seed)) for seed in range(5)]
+
+    assert folds_worth_keeping(boosted, weight) == boosted[:kept]
+    assert folds_worth_keeping(lines, weight) == lines

@@ -1,5 +1,6 @@
 """Putting forms together so that the steps they share are stored and computed once."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -7,14 +8,26 @@ import numpy as np
 
 from sequela.model.forms.form import Form, Member, WeightedSum, chain, same
 from sequela.model.forms.linear import Linear, Link
+from sequela.model.forms.trees import Trees
 
 Steps = tuple[Form, ...]
+
+WEIGHT_FOR_ALL_FOLDS = 0.2
 
 
 class _Term(NamedTuple):
     steps: Steps
     weight: float
     name: str = ""
+
+
+def folds_worth_keeping(forms: Sequence[Form], weight: float) -> Sequence[Form]:
+    """Trees cannot be merged, so a member of them with little weight keeps only some of its fold models.
+
+    The noise that this adds to the blend goes with the square of the weight.
+    """
+    has_trees = any(isinstance(part, Trees) for part in forms[0].walk())
+    return forms[: math.ceil(len(forms) * weight / WEIGHT_FOR_ALL_FOLDS)] if has_trees else forms
 
 
 def merge_folds(forms: Sequence[Form]) -> Form:

@@ -25,7 +25,7 @@ from sequela.recipes.recipe import Stack
 from sequela.runner.runner import Runner
 from sequela.stacking.blend import blend_weights, recalibration
 from sequela.stacking.contest import Contest
-from sequela.stacking.merging import merge_folds, merge_members
+from sequela.stacking.merging import folds_worth_keeping, merge_folds, merge_members
 from sequela.stacking.tuning import Candidate, Tuned, draw_settings, tune_and_average
 
 SETTINGS_OF_GIVEN_CANDIDATES = {"quick": 5, "normal": 15, "thorough": 40}
@@ -93,7 +93,7 @@ def _blend(sample: Sample, effort: str, given: Sequence[Learner] | None, runner:
     held_out = np.stack([one.held_out[0] for one in tuned])
     weights = blend_weights(held_out, sample)
     members = [
-        (one.title, merge_folds(cast(WeightedSum, one.form).parts), weight)
+        (one.title, merge_folds(folds_worth_keeping(cast(WeightedSum, one.form).parts, weight)), weight)
         for one, weight in zip(tuned, weights.tolist(), strict=True)
         if weight
     ]
