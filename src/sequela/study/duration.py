@@ -71,6 +71,8 @@ def _auto_seconds(options: AutoOptions, sample: Sample, share: float) -> float:
     width = _encoded_columns(sample) + curves
     # In a very large cohort the smooth models take a sample, and only boosting goes on growing.
     smooth = min(rows * width, 37e6) * (1.7e-6 + 2e-9 * min(width, rows))
+    if _encoded_columns(sample) > 300:  # One additive model stands in for three.
+        smooth *= 0.55
     fixed, for_each_row = KINDS[sample.outcome.kind]
     for_each_row *= 1 + min(rows / 300_000, 1)  # The rows no longer fit in the processor's cache.
     work = (inner_folds(sample, options.effort, share) - 1) / 4 * EFFORTS[options.effort]
@@ -81,7 +83,8 @@ def _auto_seconds(options: AutoOptions, sample: Sample, share: float) -> float:
 def _stacknet_seconds(options: StackNetOptions, columns: int, rows: float) -> float:
     selection = 0.2 + 4e-7 * min(columns, 100) ** 2 * min(rows, 1000) + 3e-4 * columns
     tries = options.settings * options.folds * options.repeats
-    return selection + 3.3e-5 * tries * rows * (min(columns, 60) / 40) ** 0.3
+    # More rows also earn more layers.
+    return selection + 1.2e-5 * tries * rows**1.1 * (min(columns, 60) / 40) ** 0.3
 
 
 def _pruned_stack_seconds(options: PrunedStackOptions, columns: int, rows: float) -> float:
