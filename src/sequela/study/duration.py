@@ -10,7 +10,7 @@ import numpy as np
 from sequela.data.cohort import Cohort
 from sequela.data.sample import Sample
 from sequela.recipes.auto.options import AutoOptions
-from sequela.recipes.auto.size import inner_folds
+from sequela.recipes.auto.size import MOST_INTERACTING_COLUMNS, inner_folds
 from sequela.recipes.pruned_stack.options import PrunedStackOptions
 from sequela.recipes.stacknet.options import StackNetOptions
 from sequela.runner.pools import available_cores
@@ -71,7 +71,7 @@ def _auto_seconds(options: AutoOptions, sample: Sample, share: float) -> float:
     width = _encoded_columns(sample) + curves
     # In a very large cohort the smooth models take a sample, and only boosting goes on growing.
     smooth = min(rows * width, 37e6) * (1.7e-6 + 2e-9 * min(width, rows))
-    if _encoded_columns(sample) > 300:  # One additive model stands in for three.
+    if _encoded_columns(sample) > MOST_INTERACTING_COLUMNS:  # One additive model stands in for three.
         smooth *= 0.55
     fixed, for_each_row = KINDS[sample.outcome.kind]
     for_each_row *= 1 + min(rows / 300_000, 1)  # The rows no longer fit in the processor's cache.

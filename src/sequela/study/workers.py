@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sequela.data.cohort import Cohort
 from sequela.runner.pools import available_cores
 
-# Each worker holds its own copies of a fold's rows. This keeps them under about 8 GB in all.
+# Each worker holds its own copies of a fold's rows. This many cells take about 5 GB in all.
 MOST_CELLS_AT_ONCE = 60_000_000
 
 

@@ -12,7 +12,7 @@ from sequela.fitting.penalised import PenalisedRegression
 from sequela.fitting.splines import spline_basis
 from sequela.fitting.trees.boosting import Boosting
 from sequela.fitting.trees.forests import ExtraTrees
-from sequela.recipes.auto.size import is_large
+from sequela.recipes.auto.size import MOST_INTERACTING_COLUMNS, is_large
 from sequela.stacking.tuning import Candidate
 
 # A factor on sweeps, features and trees. Boosting takes that many more steps, each that much shorter.
@@ -22,8 +22,6 @@ PENALTIES = 14
 ROWS_FOR_DEEP_TREES = 3000
 ROWS_IN_A_FOREST_TREE = 6000
 COLUMNS_IN_A_TREE = 100
-# In a wider table, interactions are left to the trees: the smooth models' cost grows with its square.
-MOST_INTERACTING_COLUMNS = 300
 
 
 def portfolio(sample: Sample, effort: str) -> list[Candidate]:

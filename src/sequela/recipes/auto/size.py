@@ -4,6 +4,8 @@ from sequela.data.sample import Sample
 
 MANY_ROWS = 50_000
 MANY_OF_THE_RARER_CLASS = 5000
+# In a wider table, interactions are left to the trees: the smooth models' cost grows with its square.
+MOST_INTERACTING_COLUMNS = 300
 
 
 def is_large(sample: Sample, share: float = 1.0) -> bool:
