@@ -68,10 +68,11 @@ def _encoded_columns(sample: Sample) -> int:
 def _auto_seconds(options: AutoOptions, sample: Sample, share: float) -> float:
     rows, numbers = share * len(sample), np.count_nonzero(sample.codes == 0)
     curves = min(numbers * min(1.3 * rows**0.25, 12), 300) if numbers <= 300 else 0
-    width = _encoded_columns(sample) + curves
+    columns = _encoded_columns(sample)
+    width = columns + curves
     # In a very large cohort the smooth models take a sample, and only boosting goes on growing.
     smooth = min(rows * width, 37e6) * (1.7e-6 + 2e-9 * min(width, rows))
-    if _encoded_columns(sample) > MOST_INTERACTING_COLUMNS:  # One additive model stands in for three.
+    if columns > MOST_INTERACTING_COLUMNS:  # One additive model stands in for three.
         smooth *= 0.55
     fixed, for_each_row = KINDS[sample.outcome.kind]
     for_each_row *= 1 + min(rows / 300_000, 1)  # The rows no longer fit in the processor's cache.
